@@ -1,0 +1,101 @@
+package aio
+
+// A target is a Handle as a wait needs it.
+type target struct {
+	kind   waitKind
+	future *promise
+	task   *Co // nil unless future is a task's
+}
+
+func await[T any](co *Co, t target, value *T) (T, error) {
+	if err := co.awaitDone(t); err != nil {
+		var zero T
+		return zero, err
+	}
+	return *value, t.future.observe()
+}
+
+// awaitDone suspends until t is done. It fails only if that would close a cycle.
+func (co *Co) awaitDone(t target) error {
+	co.Checkpoint()
+	p := t.future
+	co.verifyOwn(p)
+	if p.state != Pending {
+		return nil
+	}
+	if t.task != nil {
+		if err := co.checkCycle(t.task); err != nil {
+			return err
+		}
+	}
+	w := &co.worker.wait
+	w.kind, w.future, w.task, w.link.Value = t.kind, p, t.task, co
+	if t.kind == onShield {
+		w.link.Value = (*waker)(co)
+	}
+	p.waiters.PushBack(&w.link)
+	co.suspend()
+
+	if !co.asked() {
+		return nil
+	}
+	if p.state == Finished && !co.has(anyWaiting&^forwarded) {
+		co.restage(forwarded, overdue) // the task absorbed it
+		return nil
+	}
+	if t.kind == onTask && p.state == Cancelled && p.unseen != nil {
+		_ = p.observe()
+		co.carryFailure(p.failure())
+	}
+	co.throw()
+	return nil
+}
+
+// Shield returns a view of a through which no cancellation passes: a task that is
+// cancelled while it awaits the view unwinds at once, and a goes on. The view can
+// be awaited any number of times, and its Cancel does nothing and reports false.
+//
+// At shutdown, a task that has been shielded may use the grace period to finish.
+func Shield[T any](a Awaitable[T]) Awaitable[T] {
+	if t := a.target(); t.task != nil {
+		t.task.spared = true
+	}
+	return shield[T]{a}
+}
+
+type shield[T any] struct{ Awaitable[T] }
+
+func (s shield[T]) Await(co *Co) (T, error) {
+	if err := co.awaitDone(s.target()); err != nil {
+		var zero T
+		return zero, err
+	}
+	return s.Result()
+}
+
+func (shield[T]) Cancel() bool           { return false }
+func (shield[T]) CancelCause(error) bool { return false }
+
+func (s shield[T]) target() target {
+	t := s.Awaitable.target()
+	t.kind = onShield
+	return t
+}
+
+// CancelAndWait cancels h and suspends until it is done. It returns h's failure, if
+// it has one; being cancelled is not a failure.
+//
+// If cancelled itself, CancelAndWait forwards the request to h, and unwinds when h
+// is done, however h ended. Ignoring the error never loses the caller's own
+// cancellation.
+func (co *Co) CancelAndWait(h Handle) error {
+	t := h.target()
+	co.verifyOwn(t.future)
+	h.Cancel()
+	if err := co.awaitDone(t); err != nil {
+		return err
+	}
+	co.Checkpoint()
+	_ = t.future.observe()
+	return t.future.failure()
+}

@@ -1,0 +1,69 @@
+package aio
+
+import "cmp"
+
+// Catch runs body, and runs handler if the task's cancellation unwinds it. cause is
+// what was given to CancelCause, [ErrTimeout] for a timeout, the failure that
+// stopped a group, or else [ErrCancelled].
+//
+// After handler, the unwinding goes on and takes handler's error with it. Only if
+// handler has withdrawn the request with [Co.Uncancel] does Catch return, with
+// handler's error. handler is not protected: a further request interrupts it.
+func (co *Co) Catch(body func() error, handler func(cause error) error) error {
+	s := co.enter(plainScope)
+	defer s.leave()
+	unwound, err := co.guard(body)
+	if !unwound {
+		return s.conclude(err)
+	}
+
+	cause := cmp.Or(co.causeSince(s.entered), ErrCancelled)
+	h := co.push(handlerScope)
+	defer h.leave()
+	h.caught = s.entered
+	_, err = co.guard(func() error { return handler(cause) })
+	if co.landedSince(s.entered) {
+		co.carry(err, cause)
+		co.rethrow()
+	}
+	return s.conclude(err)
+}
+
+// Uncancel refuses a cancellation: it withdraws the newest request that came from
+// outside the task, and returns what [Co.Cancelling] then does. The request of a
+// Timeout or Group is theirs to withdraw, and stays. Uncancel may be called only in
+// a [Co.Catch] handler.
+func (co *Co) Uncancel() int {
+	co.verifyRunning()
+	s := co.scope
+	for s != nil && s.kind != handlerScope {
+		s = s.outer
+	}
+	if s == nil {
+		co.misuse("outside a Catch handler", "wrap the work in Co.Catch, and call Uncancel in its handler")
+	}
+	s.refuse()
+	return co.Cancelling()
+}
+
+// Recover runs body, and returns a real panic in it as a [*PanicError]. Unlike the
+// built-in recover, it lets the task's cancellation pass.
+func (co *Co) Recover(body func() error) (err error) {
+	s := co.enter(plainScope)
+	defer s.leave()
+	ended := false
+	defer func() {
+		if ended {
+			return
+		}
+		if value := recover(); value != nil {
+			co.supersede(s.entered)
+			err = s.conclude(asPanicError(value))
+		}
+	}()
+	unwound, err := co.guard(body)
+	if ended = true; unwound {
+		co.rethrow()
+	}
+	return s.conclude(err)
+}

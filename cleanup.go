@@ -1,0 +1,125 @@
+package aio
+
+import (
+	"errors"
+	"time"
+
+	"github.com/aio-go/aio/internal/hook"
+)
+
+// Cleanup runs fn in place, protected from cancellation, for at most d. It returns
+// fn's error, or [ErrTimeout] if the bound cut fn short.
+//
+// Requests from outside wait until fn has ended, and are then thrown by the next
+// call that could suspend. The bound is hard: after d every such call throws, in
+// fn, in the Cleanups inside it and in the children of its groups, and a running
+// [Call] is abandoned.
+func (co *Co) Cleanup(d time.Duration, fn func() error) error {
+	err := co.protect(co.enter(cleanupScope), d, fn)
+	return co.afterCleanup(err)
+}
+
+func (co *Co) protect(s *scope, d time.Duration, fn func() error) error {
+	s.depth++
+	co.loop.notify(hook.CleanupBegan, co, nil)
+	defer func() {
+		s.leave()
+		co.restage(owed, overdue)
+		co.loop.notify(hook.CleanupEnded, co, nil)
+	}()
+	s.expireAfter(d)
+	return s.concludeBounded(co.guard(fn))
+}
+
+// afterCleanup returns err, unless a request insists on being thrown here.
+func (co *Co) afterCleanup(err error) error {
+	if co.has(insistent) {
+		co.carry(err)
+		co.throw()
+	}
+	return err
+}
+
+// enforceBound dooms the task of s, and every task in a group opened inside s.
+func (s *scope) enforceBound() {
+	var groups []*Group
+	for g := s.co.group(); g != nil && g.scope.level > s.level; g = g.outer {
+		groups = append(groups, g)
+	}
+	for i := 0; i < len(groups); i++ {
+		groups[i].phase = stopping
+		for child := range groups[i].children.All() {
+			if child.state == Pending && !child.doomedFromAbove() {
+				child.doom(nil)
+				for g := child.group(); g != nil; g = g.outer {
+					groups = append(groups, g)
+				}
+			}
+		}
+	}
+	s.co.doom(s)
+}
+
+// Finally runs body and then, however body ends, cleanup, which is protected and
+// bounded by d as in [Co.Cleanup]. The outcome that cleanup is given is nil, body's
+// error, an error that is [ErrCancelled], or a [*PanicError].
+//
+// Then body's ending resumes. If body returned, Finally returns its error joined
+// with cleanup's. If it was cancelled or panicked, the unwinding goes on and takes
+// cleanup's error with it. Entering Finally never throws, so it can always guard a
+// result that the task has just been given.
+func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome error) error) error {
+	s := co.enter(plainScope)
+	since, ended := s.entered, false
+	var outcome error
+	clean := func() error {
+		return co.protect(co.push(cleanupScope), d, func() error { return cleanup(outcome) })
+	}
+	defer func() {
+		defer s.leave()
+		if ended {
+			return
+		}
+		value := recover()
+		if outcome = ErrCancelled; value != nil {
+			outcome = asPanicError(value)
+		}
+		co.cleanUpUnder(outcome, clean)
+		co.supersede(since)
+		if value != nil {
+			panic(value)
+		}
+	}()
+	unwound, err := co.guard(body)
+	ended = true
+
+	if unwound {
+		outcome = cancelled(co.causeSince(since), nil)
+		co.carry(clean())
+		co.rethrow()
+	}
+	// The body's error travels as if carried, in case the cleanup does not return.
+	if outcome = s.conclude(err); outcome != nil {
+		co.carryFailure(outcome)
+	}
+	err = clean()
+	_ = co.unload(s.carried)
+	if outcome != nil && !errors.Is(err, outcome) {
+		err = join(outcome, err)
+	}
+	return co.afterCleanup(err)
+}
+
+// cleanUpUnder runs clean while a real panic or a Goexit is in flight, which
+// nothing that happens in clean may replace.
+func (co *Co) cleanUpUnder(outcome error, clean func() error) {
+	s := co.push(plainScope)
+	defer s.leave()
+	defer func() {
+		if value := recover(); value != nil {
+			co.carryFailure(asPanicError(value))
+		}
+	}()
+	_, err := co.guard(clean)
+	co.carry(err, outcome)
+}

@@ -1,0 +1,99 @@
+package aio
+
+import (
+	"context"
+
+	"github.com/aio-go/aio/internal/list"
+)
+
+// Do runs fn as a task on l, and blocks the calling goroutine until it has ended.
+// It is how code outside a loop, such as an HTTP handler, uses what the loop owns.
+// The task has ctx's values, and behind them those of the loop's own ctx. A panic
+// in fn is raised again here, and does not stop the loop.
+//
+// The end of ctx cancels the task, and Do returns once its cleanup is over. If the
+// loop's main task has ended, Do returns [ErrStopped] at once. A task of l must not
+// call Do on l, except inside [Call].
+func Do[T any](ctx context.Context, l *Loop, fn func(*Co) (T, error)) (T, error) {
+	l.verifyOutside()
+	d := new(struct {
+		Task[T]
+		errand
+	})
+	d.init(fn)
+	err := d.perform(ctx, l, &d.co)
+	return d.value, err
+}
+
+// An errand is the step that starts a task for Do, and later tells of its end.
+type errand struct {
+	loop    *Loop
+	task    *Co
+	ctx     errandContext
+	values  values
+	link    list.Node[step]
+	done    chan struct{}
+	refused bool
+}
+
+func (e *errand) perform(ctx context.Context, l *Loop, task *Co) error {
+	if ctx.Err() != nil {
+		return cancelled(ctxCause(ctx), nil)
+	}
+	e.loop, e.task, e.done = l, task, make(chan struct{})
+	e.ctx = errandContext{context.WithoutCancel(ctx), l.values.ctx}
+	e.values.ctx = &e.ctx
+	if !l.post(e) {
+		return ErrStopped
+	}
+	if ctxDone := ctx.Done(); ctxDone != nil {
+		select {
+		case <-e.done:
+		case <-ctxDone:
+			cause := ctxCause(ctx)
+			l.post(funcStep(func() {
+				if !e.refused {
+					task.cancel(cause)
+				}
+			}))
+		}
+	}
+	<-e.done
+	if e.refused {
+		return ErrStopped
+	}
+	if p := task.panicked(); p != nil {
+		if p.carried != nil {
+			l.lose(task.Name(), p.carried)
+		}
+		panic(p.panic)
+	}
+	return task.err
+}
+
+func (e *errand) run() {
+	switch l, co := e.loop, e.task; {
+	case co.loop != nil:
+		close(e.done)
+	case l.main.state != Pending:
+		e.refused = true
+		close(e.done)
+	default:
+		co.role, co.values, e.link.Value = delegated, &e.values, e
+		co.waiters.PushBack(&e.link)
+		l.launch(co, nil)
+	}
+}
+
+// An errandContext has the values of two contexts, neither of which ends.
+type errandContext struct {
+	context.Context
+	behind context.Context
+}
+
+func (c *errandContext) Value(key any) any {
+	if v := c.Context.Value(key); v != nil {
+		return v
+	}
+	return c.behind.Value(key)
+}

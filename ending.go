@@ -1,0 +1,137 @@
+package aio
+
+import (
+	"errors"
+
+	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/stack"
+)
+
+var errGoexit = errors.New("aio: a task called runtime.Goexit")
+
+// execute runs the task's function. A real panic is left in the worker.
+//
+//go:noinline
+func (co *Co) execute() (unwound bool, err error) {
+	var anchor stack.Anchor
+	returned := false
+	defer func() {
+		if returned {
+			return
+		}
+		value := recover()
+		if unwound = co.caught(value, 0, &anchor); !unwound && value != nil {
+			co.worker.panic = asPanicError(value)
+		}
+	}()
+	if fn, ok := co.body.(plainBody); ok {
+		err = fn(co) // each frame less makes a cancellation faster
+	} else {
+		err = co.body.call(co)
+	}
+	returned = true
+	if co.requests != nil && co.cancelledAnyway(0, err, co.place) {
+		return true, nil
+	}
+	return false, err
+}
+
+func (co *Co) place() string {
+	_, place := stack.Func(co.entry)
+	return place
+}
+
+// stillborn ends a task that was cancelled before its first step, and reports
+// whether co is one.
+func (co *Co) stillborn() bool {
+	if !co.asked() {
+		return false
+	}
+	co.land()
+	co.finish(true, nil)
+	return true
+}
+
+// exited ends a task whose coroutine is leaving through runtime.Goexit.
+func (co *Co) exited() {
+	if co.requests == nil || !co.requests.killed {
+		co.loop.goexit()
+		co.finish(false, errGoexit)
+		return
+	}
+	if !co.landedSince(0) {
+		co.carryFailure(co.killedError())
+	}
+	co.finish(true, nil)
+}
+
+// finish settles the task. Its owner learns of that on the next turn, just before
+// its waiters do.
+func (co *Co) finish(unwound bool, err error) {
+	var panicked *PanicError
+	if w := co.worker; w != nil {
+		panicked, w.panic, w.wait.link.Value = w.panic, nil, nil
+		co.worker = nil
+	}
+	co.body = nil
+
+	l, state := co.loop, Finished
+	if panicked != nil {
+		err = &taskPanic{co, panicked, co.unload(0)}
+	} else if co.requests != nil {
+		state, err = co.verdict(unwound, err)
+	}
+	l.schedule((*ending)(co))
+	co.settle(state, err)
+	if err != nil && co.parent == nil && co.role != delegated && co != l.main && panicked == nil {
+		if failure := co.failure(); failure != nil {
+			l.track(&co.promise, co.Name(), failure)
+		}
+	}
+	l.notify(hook.Ended, co, err)
+}
+
+// verdict returns the state and error of a task that has had requests.
+func (co *Co) verdict(unwound bool, err error) (State, error) {
+	carried := co.unload(0)
+	switch {
+	case unwound:
+		return Cancelled, cancelled(co.causeSince(0), carried)
+	case err != nil && co.Cancelling() > 0 && nothingBut(err):
+		return Cancelled, cancelled(err, carried)
+	}
+	return Finished, join(err, carried)
+}
+
+// A taskPanic is the error of a task that a real panic ended. Its owner raises the
+// panic again. Another task that merely returns it has an ordinary failure.
+type taskPanic struct {
+	task    *Co
+	panic   *PanicError
+	carried error
+}
+
+func (p *taskPanic) Error() string { return join(p.panic, p.carried).Error() }
+
+func (p *taskPanic) Unwrap() error { return join(p.panic, p.carried) }
+
+// panicked returns what co's owner must raise, or nil.
+func (co *Co) panicked() *taskPanic {
+	if p, ok := co.err.(*taskPanic); ok && p.task == co { //nolint:errorlint // never wrapped here
+		return p
+	}
+	return nil
+}
+
+// An ending is a task as the step that tells its owner that it has ended.
+type ending Co
+
+func (e *ending) run() {
+	co := (*Co)(e)
+	if g := co.parent; g != nil {
+		co.parent = nil
+		g.childEnded(co)
+	} else {
+		co.loop.taskEnded(co)
+	}
+}

@@ -1,0 +1,187 @@
+package aio
+
+import (
+	"fmt"
+
+	"github.com/aio-go/aio/internal/list"
+)
+
+// State is how far a future or task has come. It leaves Pending once.
+type State uint8
+
+// The three states.
+const (
+	Pending  State = iota
+	Finished       // with a result or an error
+	Cancelled
+)
+
+func (s State) String() string {
+	if s > Cancelled {
+		return fmt.Sprintf("State(%d)", s)
+	}
+	return [...]string{"PENDING", "FINISHED", "CANCELLED"}[s]
+}
+
+// A Handle is a future, task or shield, whatever the type of its result. Its
+// methods never suspend, and must be called on its loop.
+type Handle interface {
+	State() State
+	Done() bool
+	Cancelled() bool
+	Cancel() bool
+	CancelCause(cause error) bool
+	OnDone(fn func())
+
+	target() target
+}
+
+// An Awaitable is a [*Future], a [*Task], or the result of [Shield].
+type Awaitable[T any] interface {
+	Handle
+	Await(co *Co) (T, error)
+	Result() (T, error)
+}
+
+// A promise is the part of a future or task that does not depend on its type.
+type promise struct {
+	loop     *Loop
+	waiters  list.List[step]
+	err      error
+	unseen   *failure // set while err is a failure that nothing has returned
+	state    State
+	role     role   // these are a task's, and are here to share the word with state
+	spared   bool   // it has been shielded
+	draining bool   // it is in the wave that shutdown is waiting for
+	seen     uint32 // see search
+}
+
+// settle ends p, and queues its waiters in the order in which they came.
+func (p *promise) settle(state State, err error) {
+	p.state, p.err = state, err
+	for n := p.waiters.Front(); n != nil; n = p.waiters.Front() {
+		p.waiters.Remove(n)
+		if co, ok := n.Value.(*Co); ok {
+			co.wake()
+		} else {
+			p.loop.schedule(n.Value)
+		}
+	}
+}
+
+func (p *promise) cancel(cause error) bool {
+	if p.state != Pending {
+		return false
+	}
+	p.settle(Cancelled, cancelled(cause, nil))
+	return true
+}
+
+// observe returns p's error, which from then on is the caller's to deal with.
+func (p *promise) observe() error {
+	if p.state == Pending {
+		return ErrInvalidState
+	}
+	if p.unseen != nil {
+		p.loop.ledger.strike(p.unseen)
+		p.unseen = nil
+	}
+	return p.err
+}
+
+// failure returns the part of p's error that is more than a cancellation.
+func (p *promise) failure() error {
+	if p.state != Cancelled {
+		return p.err
+	}
+	if e, ok := p.err.(*cancelError); ok { //nolint:errorlint // never wrapped here
+		return e.failure
+	}
+	return nil
+}
+
+// watch queues n's step when p is done, which may be now.
+func (p *promise) watch(n *list.Node[step]) {
+	if p.state == Pending {
+		p.waiters.PushBack(n)
+	} else {
+		p.loop.schedule(n.Value)
+	}
+}
+
+func (p *promise) onDone(fn func()) {
+	p.loop.verifyInside()
+	c := &callback{loop: p.loop, fn: fn}
+	c.link.Value = c
+	p.watch(&c.link)
+}
+
+// A Future is a result that some task or callback will supply.
+type Future[T any] struct {
+	value T
+	p     promise
+}
+
+// NewFuture returns a pending future on co's loop.
+func NewFuture[T any](co *Co) *Future[T] {
+	co.verify()
+	return &Future[T]{p: promise{loop: co.loop}}
+}
+
+// SetResult finishes f with v, or returns [ErrInvalidState] if f is done.
+func (f *Future[T]) SetResult(v T) error {
+	f.p.loop.verifyInside()
+	if f.Done() {
+		return ErrInvalidState
+	}
+	f.value = v
+	f.p.settle(Finished, nil)
+	return nil
+}
+
+// SetError finishes f with err, or returns [ErrInvalidState] if f is done. If no
+// Await or Result ever returns err, it is logged.
+func (f *Future[T]) SetError(err error) error {
+	f.p.loop.verifyInside()
+	if f.Done() {
+		return ErrInvalidState
+	}
+	if err != nil {
+		f.p.loop.track(&f.p, "", err)
+	}
+	f.p.settle(Finished, err)
+	return nil
+}
+
+// Await returns f's result, and suspends only while f is pending. If someone else
+// cancels f, the error is [ErrCancelled].
+//
+// If cancelled, Await cancels f; use [Shield] for a future that others wait on
+// too. A result that arrives on the same turn stays in f.
+func (f *Future[T]) Await(co *Co) (T, error) { return await(co, f.target(), &f.value) }
+
+// Result returns f's result, or [ErrInvalidState] while f is pending.
+func (f *Future[T]) Result() (T, error) { return f.value, f.p.observe() }
+
+// State returns f's state.
+func (f *Future[T]) State() State { return f.p.state }
+
+// Done reports whether f has finished or been cancelled.
+func (f *Future[T]) Done() bool { return f.p.state != Pending }
+
+// Cancelled reports whether f has been cancelled.
+func (f *Future[T]) Cancelled() bool { return f.p.state == Cancelled }
+
+// Cancel cancels f, and reports false if f was already done.
+func (f *Future[T]) Cancel() bool { return f.CancelCause(nil) }
+
+// CancelCause is Cancel with a reason, which the error of each awaiter wraps.
+func (f *Future[T]) CancelCause(cause error) bool {
+	f.p.loop.verifyInside()
+	return f.p.cancel(cause)
+}
+
+// OnDone calls fn on a turn after f is done. fn must not suspend.
+func (f *Future[T]) OnDone(fn func()) { f.p.onDone(fn) }
+
+func (f *Future[T]) target() target { return target{onFuture, &f.p, nil} }

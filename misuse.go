@@ -1,0 +1,92 @@
+package aio
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/aio-go/aio/internal/stack"
+)
+
+// misuse panics with a message that names the call, the task and the fix.
+func (l *Loop) misuse(fault, fix string) {
+	where := "outside any task"
+	if l.current != nil {
+		where = fmt.Sprintf("in task %q", l.current.Name())
+	}
+	panic(fmt.Sprintf("aio: %s was called %s %s; %s", stack.Here().Site().Call, where, fault, fix))
+}
+
+func (co *Co) misuse(fault, fix string) { co.loop.misuse(fault, fix) }
+
+// verify checks a call that does not suspend, which a callback may make too.
+func (co *Co) verify() {
+	co.loop.verifyInside()
+	if current := co.loop.current; current != co && (current != nil || co.loop.shutdown.stage == over) {
+		co.wrongTask()
+	}
+}
+
+// verifyRunning checks a call that only the task itself may make.
+func (co *Co) verifyRunning() {
+	co.loop.verifyInside()
+	if co.loop.current != co {
+		co.wrongTask()
+	}
+}
+
+func (co *Co) wrongTask() {
+	fix := "use the Co that was passed to this task's function"
+	if co.loop.current == nil {
+		fix = "a callback or a goroutine cannot suspend: start a task with Co.Go from a callback, or with Do from a goroutine"
+	}
+	co.misuse(fmt.Sprintf("with the Co of task %q", co.Name()), fix)
+}
+
+func (co *Co) verifyOwn(p *promise) {
+	if p.loop != co.loop {
+		co.misuse("on a future or task of another loop", "cross between loops with Call and Do")
+	}
+}
+
+// verifyInside checks, in debug mode, that the caller is on the loop.
+func (l *Loop) verifyInside() {
+	if l.debug {
+		l.verifyGoroutine()
+	}
+}
+
+func (l *Loop) verifyGoroutine() {
+	if l.ownsGoroutine() {
+		return
+	}
+	// A coroutine that a task made with iter.Pull is that task, as far as can be told.
+	pulled := false
+	for name := range stack.Functions() {
+		pulled = pulled || strings.HasPrefix(name, "iter.Pull")
+		if name == executeFrame {
+			pulled = false
+			break
+		}
+	}
+	if !pulled {
+		panic(fmt.Sprintf("aio: %s was called on a goroutine that is not the loop's; hand the work over with Do", stack.Here().Site().Call))
+	}
+}
+
+// verifyOutside checks, in debug mode, that the caller can block without stalling l.
+func (l *Loop) verifyOutside() {
+	if l.debug && l.ownsGoroutine() {
+		l.misuse("on its own loop, and would wait for itself", "call the function directly, or start a task with Co.Go")
+	}
+}
+
+func (l *Loop) admitGoroutine() {
+	if l.debug {
+		l.debugIDs.Store(stack.Goroutine(), true)
+	}
+}
+
+func (l *Loop) ownsGoroutine() bool {
+	_, ok := l.debugIDs.Load(stack.Goroutine())
+	return ok
+}

@@ -1,0 +1,127 @@
+package aio
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+	"time"
+
+	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/timerheap"
+)
+
+// An Option changes how a loop runs.
+type Option func(*settings)
+
+type settings struct {
+	logger    *slog.Logger // nil means slog.Default
+	grace     time.Duration
+	debug     bool
+	observers []hook.Observer
+}
+
+// WithLogger sends the loop's reports to logger instead of [slog.Default].
+func WithLogger(logger *slog.Logger) Option {
+	return func(s *settings) { s.logger = logger }
+}
+
+// WithGrace sets how long shutdown waits before it names the tasks that remain
+// and cancels them again. The default is five seconds.
+func WithGrace(d time.Duration) Option {
+	return func(s *settings) { s.grace = d }
+}
+
+// WithDebug makes it a panic to use the loop's tasks, futures, groups or wait
+// queues from another goroutine. The check costs microseconds a call.
+func WithDebug() Option {
+	return func(s *settings) { s.debug = true }
+}
+
+// Run runs main as the first task of a new loop, and returns when every task has
+// ended. The end of ctx cancels main; the end of main cancels the other tasks.
+//
+// The error is main's, joined with every failure that nothing else has returned.
+// A panic in main, in a task started with [Co.Go] or in a callback shuts the loop
+// down, and is then raised here as a [*PanicError].
+func Run(ctx context.Context, main func(*Co) error, opts ...Option) error {
+	return newLoop(ctx, main, opts).run()
+}
+
+// Start runs a loop in the background, for use with [Do], until ctx ends or
+// [Loop.Stop] is called. A panic that Run would raise ends the program, as one on
+// any goroutine does.
+func Start(ctx context.Context, opts ...Option) *Loop {
+	l := newLoop(ctx, func(co *Co) error {
+		new(WaitQueue).Wait(co, nil)
+		return nil
+	}, opts)
+	l.exposed, l.shutdown.background = true, true
+	go l.run() //nolint:errcheck // Stop returns the error
+	return l
+}
+
+// Stop shuts the loop down as the end of its ctx would, waits until it has ended,
+// and returns what [Run] returns. For a loop made by [Start], being stopped is not
+// an error. Any goroutine may call Stop, except the loop's own tasks.
+func (l *Loop) Stop() error {
+	l.verifyOutside()
+	l.post(funcStep(func() { l.stop(ErrStopped) }))
+	<-l.ended
+	return l.err
+}
+
+func newLoop(ctx context.Context, main func(*Co) error, opts []Option) *Loop {
+	l := &Loop{
+		ctx:      ctx,
+		ctxDone:  ctx.Done(),
+		epoch:    time.Now(),
+		alarm:    time.NewTimer(timerheap.Never),
+		alarmAt:  timerheap.Never,
+		bell:     make(chan struct{}, 1),
+		ended:    make(chan struct{}),
+		settings: settings{grace: 5 * time.Second},
+	}
+	l.alarm.Stop()
+	l.trim.Value = funcStep(l.trimMemory)
+	for _, opt := range opts {
+		opt(&l.settings)
+	}
+	l.attachObservers()
+	l.values.ctx = context.WithoutCancel(ctx)
+	l.main = &newPlainTask(main).Named("main").co
+	l.main.values = &l.values
+	l.launch(l.main, nil)
+	return l
+}
+
+// run starts the loop on a goroutine of its own, because coroutines cannot be
+// made on one that is locked to a thread. The caller stays to watch ctx and the
+// alarm, so neither needs a goroutine that could outlive Run.
+func (l *Loop) run() error {
+	go l.drive()
+	for ctxDone := l.ctx.Done(); ; l.poke() {
+		select {
+		case <-l.alarm.C:
+		case <-ctxDone:
+			ctxDone = nil
+		case <-l.ended:
+			if l.shutdown.panic != nil {
+				panic(l.shutdown.panic)
+			}
+			if l.shutdown.goexit {
+				runtime.Goexit()
+			}
+			return l.err
+		}
+	}
+}
+
+// ctxCause returns why ctx ended, in a form that also matches ctx.Err.
+func ctxCause(ctx context.Context) error {
+	cause, err := context.Cause(ctx), ctx.Err()
+	if errors.Is(cause, err) || errors.Is(ErrCancelled, err) {
+		return cause
+	}
+	return errors.Join(cause, err)
+}

@@ -1,0 +1,184 @@
+package aio
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/list"
+)
+
+type shutdownStage uint8
+
+const (
+	running     shutdownStage = iota
+	inGrace                   // ctx or main has ended
+	pastGrace                 // the stragglers have been cancelled again
+	beyondGrace               // they have been cancelled in a way that cannot be refused
+	over
+)
+
+// minPatience is the least time that tasks get to act on each later cancellation.
+const minPatience = time.Second
+
+var errGraceOver = errors.New("aio: the grace period is over")
+
+type shutdown struct {
+	stage      shutdownStage
+	timer      timer
+	wave       int              // draining tasks that have not ended
+	abandoned  list.List[*call] // still running, and not yet named in Run's error
+	deadlock   error
+	panic      *PanicError // for Run to raise
+	goexit     bool        // for Run to repeat
+	background bool        // main is Start's, and its cancellation is no error
+}
+
+// stop begins the shutdown from outside main.
+func (l *Loop) stop(cause error) {
+	if l.shutdown.stage == running {
+		l.beginGrace()
+		l.main.cancel(cause)
+	}
+}
+
+func (l *Loop) beginGrace() {
+	if s := &l.shutdown; s.stage == running {
+		s.stage, s.timer.Value = inGrace, funcStep(l.escalate)
+		l.arm(&s.timer, l.grace)
+	}
+}
+
+// panicked shuts the loop down for a panic that only Run can raise.
+func (l *Loop) panicked(p *PanicError) {
+	if l.shutdown.panic != nil {
+		l.lose("a second panic", p)
+		return
+	}
+	l.shutdown.panic = p
+	l.stop(p)
+}
+
+func (l *Loop) goexit() {
+	l.shutdown.goexit = true
+	l.stop(errGoexit)
+}
+
+// taskEnded is told of the end of each top-level task.
+func (l *Loop) taskEnded(co *Co) {
+	l.tasks.Remove(&co.sibling)
+	if p := co.panicked(); p != nil && co.role != delegated {
+		if p.carried != nil {
+			l.lose(co.Name(), p.carried)
+		}
+		l.panicked(p.panic)
+	}
+	if co.draining {
+		l.shutdown.wave--
+	}
+	if l.main.state != Pending && !l.main.sibling.Linked() && l.shutdown.wave == 0 {
+		l.beginGrace()
+		l.cancelWave()
+	}
+}
+
+// cancelWave cancels the top-level tasks. Those that they start as they clean up
+// run undisturbed until this wave has ended, and are the next.
+func (l *Loop) cancelWave() {
+	for co := range l.tasks.All() {
+		co.draining = true
+		l.shutdown.wave++
+		// What shielded work is waiting for is part of that work.
+		for t := co; t.spared && t.worker != nil && t.worker.wait.task != nil && !t.worker.wait.task.spared; {
+			t = t.worker.wait.task
+			t.spared = true
+		}
+	}
+	cancelAll(func(yield func(*Co) bool) {
+		for co := range l.tasks.All() {
+			if (!co.spared || l.shutdown.stage > inGrace) && !yield(co) {
+				return
+			}
+		}
+	}, nil)
+}
+
+// escalate is the end of the grace period, and of each period after it.
+func (l *Loop) escalate() {
+	s := &l.shutdown
+	l.arm(&s.timer, max(l.grace, minPatience))
+	if s.stage == inGrace {
+		l.nameStragglers()
+	}
+	s.stage = min(s.stage+1, beyondGrace)
+	for co := range l.walk() {
+		if w := co.worker; w != nil && w.wait.kind == onCall && w.wait.call.interrupted {
+			w.wait.call.abandon()
+		}
+	}
+	for c := range s.abandoned.All() {
+		c.blame()
+	}
+	if s.stage == pastGrace {
+		cancelAll(l.tasks.All(), errGraceOver)
+		return
+	}
+	for co := range l.walk() {
+		co.insist(errGraceOver)
+	}
+}
+
+func (l *Loop) nameStragglers() {
+	tasks, more := l.describe(maxNamed)
+	for _, t := range tasks {
+		l.report(slog.LevelWarn, hook.ReportStraggler, "aio: a task is still running after the grace period",
+			"task", t.Name, "awaits", t.Awaits, "stack", t.Trace.String())
+	}
+	if more > 0 {
+		l.report(slog.LevelWarn, hook.ReportStraggler, "aio: more tasks are still running", "count", more)
+	}
+}
+
+func (l *Loop) finished() bool { return l.tasks.Empty() && l.shutdown.abandoned.Empty() }
+
+// deadlocked reports whether a loop with nothing ready can never wake.
+func (l *Loop) deadlocked() bool {
+	timers := l.timers.Len()
+	if l.trim.Armed() {
+		timers--
+	}
+	return timers == 0 && l.expected == 0 && l.ctxDone == nil && !l.exposed && !l.polling()
+}
+
+func (l *Loop) reportDeadlock() {
+	var b strings.Builder
+	tasks, more := l.describe(maxNamed)
+	for _, t := range tasks {
+		fmt.Fprintf(&b, "\n\ttask %q waits for %s at %s", t.Name, t.Awaits, t.Trace.Site().Place)
+	}
+	if more > 0 {
+		fmt.Fprintf(&b, "\n\tand %d more", more)
+	}
+	l.shutdown.deadlock = fmt.Errorf("%w: every task is waiting, and nothing can wake one:%s", ErrDeadlock, &b)
+	l.stop(ErrDeadlock)
+}
+
+// outcome returns Run's error, once every task has ended.
+func (l *Loop) outcome() error {
+	s := &l.shutdown
+	s.stage = over
+	err := l.main.err
+	switch {
+	case s.panic != nil || s.goexit:
+		// Run will not return, so the log is the only place left.
+		if err = l.main.failure(); err != nil && l.main.panicked() == nil && !errors.Is(err, errGoexit) {
+			l.lose(l.main.Name(), err)
+		}
+	case s.deadlock != nil || s.background:
+		err = l.main.failure()
+	}
+	return join(append([]error{s.deadlock, err}, l.closeLedger()...)...)
+}

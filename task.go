@@ -1,0 +1,170 @@
+package aio
+
+import (
+	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/stack"
+)
+
+// A Co is a running task's way to suspend. Each task's function is given its own,
+// which only that task may use.
+//
+// It is deliberately not a [context.Context]: passing it to a blocking call would
+// freeze the loop. Use [Call].
+type Co struct {
+	promise
+	worker   *worker   // nil before the first step and after the last
+	requests *requests // nil until a cancellation or a carried error needs it
+	scope    *scope    // the innermost open one
+	parent   *Group    // nil for a top-level task
+	sibling  list.Node[*Co]
+	values   *values
+	body     body
+	name     *string // nil for the function's name
+	entry    uintptr // of the function that it is named after
+}
+
+// A role says who answers for a task, beyond what parent says.
+type role uint8
+
+const (
+	ordinary   role = iota
+	background      // a child that its group does not wait for
+	delegated       // started by Do, which returns its failure or raises its panic
+)
+
+// A body is a task's function.
+type body interface{ call(co *Co) error }
+
+type plainBody func(*Co) error
+
+func (b plainBody) call(co *Co) error { return b(co) }
+
+// A valueBody is a Task seen as a body, which spares a closure.
+type valueBody[T any] Task[T]
+
+func (b *valueBody[T]) call(co *Co) (err error) {
+	fn := b.fn
+	b.fn = nil
+	b.value, err = fn(co)
+	return err
+}
+
+// A Task is a function that runs on a loop, and the future of its result.
+type Task[T any] struct {
+	value T
+	fn    func(*Co) (T, error)
+	co    Co
+}
+
+// A Spawner is where a new task goes: a [*Group], or a [*Co] for the loop itself.
+type Spawner interface{ adopt(child *Co) }
+
+// Spawn starts fn as a new task on a later turn, and never suspends. Given a
+// [*Group] it is like [Group.Go], and given a [*Co] like [Co.Go].
+func Spawn[T any](in Spawner, fn func(*Co) (T, error)) *Task[T] {
+	t := new(Task[T])
+	t.init(fn)
+	in.adopt(&t.co)
+	return t
+}
+
+func (t *Task[T]) init(fn func(*Co) (T, error)) {
+	t.fn, t.co.body, t.co.entry = fn, (*valueBody[T])(t), stack.Entry(fn)
+}
+
+func newPlainTask(fn func(*Co) error) *Task[struct{}] {
+	t := new(Task[struct{}])
+	t.co.body, t.co.entry = plainBody(fn), stack.Entry(fn)
+	return t
+}
+
+// Go starts fn as a new task on a later turn, and never suspends. The task belongs
+// to the loop: it may outlive co, and is cancelled and joined when main ends. If it
+// fails and nothing awaits it, [Run] returns the failure. Prefer a [Group].
+func (co *Co) Go(fn func(*Co) error) *Task[struct{}] {
+	t := newPlainTask(fn)
+	co.adopt(&t.co)
+	return t
+}
+
+func (co *Co) adopt(child *Co) {
+	co.verify()
+	child.values = co.values
+	co.loop.launch(child, nil)
+}
+
+// launch queues the first step of co, as a child of parent unless that is nil.
+func (l *Loop) launch(co *Co, parent *Group) {
+	co.loop, co.parent, co.sibling.Value = l, parent, co
+	if parent != nil {
+		parent.children.PushBack(&co.sibling)
+	} else {
+		l.tasks.PushBack(&co.sibling)
+	}
+	if l.debug {
+		co.needRequests() // which sends every call down the path that checks
+	}
+	l.schedule(co)
+	l.notify(hook.Spawned, co, nil)
+}
+
+// Name returns the task's name, which is its function's unless [Task.Named] has
+// given it another.
+func (co *Co) Name() string {
+	if co.name != nil {
+		return *co.name
+	}
+	name, _ := stack.Func(co.entry)
+	return name
+}
+
+// Named sets the name by which reports know t, and returns t.
+func (t *Task[T]) Named(name string) *Task[T] {
+	t.co.name = &name
+	return t
+}
+
+// Name returns t's name; see [Co.Name].
+func (t *Task[T]) Name() string { return t.co.Name() }
+
+// Await returns t's result, and suspends only while t is pending. If someone else
+// cancels t, the error is [ErrCancelled]; if t cannot end before the caller does,
+// it is [ErrDeadlock].
+//
+// If cancelled, Await forwards the request to t and waits for t to end. If t
+// finishes all the same, Await returns its result, and the caller's next call that
+// could suspend throws.
+func (t *Task[T]) Await(co *Co) (T, error) { return await(co, t.target(), &t.value) }
+
+// Result returns t's result, or [ErrInvalidState] while t is pending.
+func (t *Task[T]) Result() (T, error) { return t.value, t.co.observe() }
+
+// State returns t's state.
+func (t *Task[T]) State() State { return t.co.state }
+
+// Done reports whether t has ended.
+func (t *Task[T]) Done() bool { return t.co.state != Pending }
+
+// Cancelled reports whether t has ended by being cancelled.
+func (t *Task[T]) Cancelled() bool { return t.co.state == Cancelled }
+
+// Cancel asks t to stop, and reports false if t was already done. It only asks: t
+// is still pending, and unwinds from its suspension on a later turn. A task that
+// has not started never runs. See also [Co.CancelAndWait].
+func (t *Task[T]) Cancel() bool { return t.CancelCause(nil) }
+
+// CancelCause is Cancel with a reason. t's Catch handlers are given it, and the
+// error of each task that the request cancels wraps it.
+func (t *Task[T]) CancelCause(cause error) bool {
+	t.co.loop.verifyInside()
+	return t.co.cancel(cause)
+}
+
+// Cancelling returns the number of requests that stand against t.
+func (t *Task[T]) Cancelling() int { return t.co.Cancelling() }
+
+// OnDone calls fn on a turn after t has ended. fn must not suspend.
+func (t *Task[T]) OnDone(fn func()) { t.co.onDone(fn) }
+
+func (t *Task[T]) target() target { return target{onTask, &t.co.promise, &t.co} }

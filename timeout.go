@@ -1,0 +1,105 @@
+package aio
+
+import "time"
+
+// Timeout runs body, and cancels it if it is still running after d. It returns
+// body's error, or [ErrTimeout] if its own cancellation unwound body, joined with
+// any error met on the way. If d is zero or less, body's first suspension is
+// cancelled on the next turn.
+//
+// A body that finishes before the cancellation is thrown keeps its result. If any
+// other cancellation lands inside, the unwinding goes on through Timeout.
+func (co *Co) Timeout(d time.Duration, body func() error) error {
+	s := co.enter(timeoutScope)
+	defer s.leave()
+	s.expireAfter(d)
+	return s.concludeBounded(co.guard(body))
+}
+
+// TimeoutAt is [Co.Timeout] with a deadline that body can move, as an idle timeout
+// needs. The zero time means no deadline yet.
+func (co *Co) TimeoutAt(when time.Time, body func(*Deadline) error) error {
+	s := co.enter(timeoutScope)
+	defer s.leave()
+	s.shared = true
+	d := &Deadline{s}
+	d.Move(when)
+	return s.concludeBounded(co.guard(func() error { return body(d) }))
+}
+
+// A Deadline is when a [Co.TimeoutAt] cancels its body.
+type Deadline struct{ scope *scope }
+
+// Move sets a new deadline, or none if when is the zero time. Any task of the loop
+// may call it. It reports false, and does nothing, if the timeout has already
+// fired or its body has ended.
+func (d *Deadline) Move(when time.Time) bool {
+	s := d.scope
+	if s.co == nil || s.requested() {
+		return false
+	}
+	l := s.co.loop
+	l.verifyInside()
+	l.timers.Remove(&s.timer)
+	s.timer.Value = nil
+	if !when.IsZero() {
+		s.expireAfter(time.Until(when))
+	}
+	return true
+}
+
+func (s *scope) expireAfter(d time.Duration) {
+	s.timer.Value = s
+	if d > 0 {
+		s.co.loop.arm(&s.timer, d)
+		return
+	}
+	s.shared = true
+	s.co.loop.schedule(s)
+}
+
+// run is the end of s's time. It does nothing if, since s was put in the ready
+// queue, s has ended or its deadline has moved.
+func (s *scope) run() {
+	switch {
+	case s.co == nil || s.requested() || s.timer.Armed() || s.timer.Value == nil:
+	case s.kind == cleanupScope:
+		s.enforceBound()
+	default:
+		s.request(ErrTimeout)
+	}
+}
+
+// concludeBounded turns the ending of a Timeout's or Cleanup's body into its own.
+func (s *scope) concludeBounded(unwound bool, err error) error {
+	if s.co.requests == nil {
+		return err
+	}
+	cutShort := s.withdraw()
+	if unwound {
+		s.resumeUnwinding()
+	}
+	if unwound || cutShort && err != nil {
+		err = join(ErrTimeout, err)
+	}
+	return s.conclude(err)
+}
+
+// WaitFor awaits a for at most d. When the time is up it cancels a, waits for it
+// to end and returns [ErrTimeout]; wrap a in [Shield] to leave it running. If a
+// has finished by then after all, WaitFor returns its result.
+//
+// If cancelled, WaitFor forwards the request to a, as Await does.
+func WaitFor[T any](co *Co, d time.Duration, a Awaitable[T]) (T, error) {
+	var value T
+	var awaited bool
+	err := co.Timeout(d, func() (err error) {
+		value, err = a.Await(co)
+		awaited = true
+		return err
+	})
+	if !awaited && a.State() == Finished {
+		return a.Result()
+	}
+	return value, err
+}

@@ -1,0 +1,112 @@
+package aio
+
+import (
+	"time"
+
+	"github.com/aio-go/aio/internal/list"
+)
+
+type waitKind uint8
+
+const (
+	notWaiting waitKind = iota // running, or in the ready queue
+	onTimer
+	onQueue
+	onFuture
+	onTask
+	onShield
+	onCall
+)
+
+// A wait is what a suspended task is waiting for.
+type wait struct {
+	kind   waitKind
+	chosen bool            // a WaitQueue woke the task
+	link   list.Node[step] // in the waiters of queue or future
+	queue  *WaitQueue      // onQueue
+	future *promise        // onFuture, onTask, onShield
+	task   *Co             // onTask, and onShield if a task is behind it
+	call   *call           // onCall
+	timer  timer           // onTimer
+}
+
+// wake ends co's wait, whatever it is for, and queues co for the next turn.
+func (co *Co) wake() {
+	w := &co.worker.wait
+	switch w.kind {
+	case notWaiting:
+		return
+	case onTimer:
+		co.loop.timers.Remove(&w.timer)
+	case onQueue:
+		w.queue.waiters.Remove(&w.link)
+		w.queue.len--
+		w.queue = nil
+	case onFuture, onTask, onShield:
+		if w.link.Linked() {
+			w.future.waiters.Remove(&w.link)
+		}
+		w.future, w.task = nil, nil
+	case onCall:
+		w.call = nil
+	}
+	w.kind = notWaiting
+	co.loop.schedule(co)
+}
+
+// run is never called: the dispatcher resumes a task itself.
+func (*Co) run() { panic("aio: a task was run as a plain step") }
+
+// A waker is a task as a step that only wakes it, which takes a turn of its own,
+// as a timer's callback and a shield's relay do in asyncio.
+type waker Co
+
+func (w *waker) run() {
+	co := (*Co)(w)
+	if co.worker == nil {
+		return
+	}
+	// A cancellation may have got there first, and the task may have moved on.
+	switch wait := &co.worker.wait; {
+	case wait.kind == onTimer && !wait.timer.Armed(), wait.kind == onShield && !wait.link.Linked():
+		co.wake()
+	}
+}
+
+// suspend parks co in the wait that has just been set up.
+func (co *Co) suspend() {
+	if co.requests != nil {
+		co.forwardOwed()
+	}
+	co.park()
+}
+
+// Yield lets every other ready task run once. It always suspends, so it is how a
+// long computation stays cancellable.
+func (co *Co) Yield() {
+	co.Checkpoint()
+	co.loop.schedule(co)
+	co.park()
+	if co.asked() {
+		co.throw()
+	}
+}
+
+// Sleep suspends the task for at least d. If d is zero or less it is [Co.Yield].
+//
+// If cancelled, Sleep leaves no timer behind.
+func (co *Co) Sleep(d time.Duration) {
+	if d <= 0 {
+		co.Yield()
+		return
+	}
+	co.Checkpoint()
+	w := &co.worker.wait
+	w.kind, w.timer.Value = onTimer, (*waker)(co)
+	co.loop.arm(&w.timer, d)
+	co.suspend()
+	w.timer.Value = nil
+	if co.asked() {
+		co.throw()
+	}
+}

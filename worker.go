@@ -1,0 +1,107 @@
+package aio
+
+import (
+	"github.com/aio-go/aio/internal/coro"
+	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/stack"
+)
+
+// A worker is a pooled coroutine. It holds what a task needs only between its
+// first step and its last, which keeps tasks small.
+type worker struct {
+	coro  coro.Coro
+	task  *Co
+	wait  wait
+	panic *PanicError // what ended the task, if a real panic did
+}
+
+// workerFor returns co's worker, or gives it one. Only the loop's own goroutine
+// calls it: making a coroutine would double the stack of a small task.
+func (l *Loop) workerFor(co *Co) *worker {
+	if co.worker == nil && !l.reuseWorker(co) {
+		l.idle.Missed()
+		w := &worker{task: co}
+		co.worker = w
+		w.coro.Start(w.work)
+	}
+	return co.worker
+}
+
+func (l *Loop) reuseWorker(co *Co) bool {
+	w, ok := l.idle.Get()
+	if ok {
+		co.worker, w.task = w, co
+	}
+	return ok
+}
+
+// coroFor returns where control must go for co, a result of next, to run.
+func (l *Loop) coroFor(co *Co) *coro.Coro {
+	if co == nil || co.worker == nil && !l.reuseWorker(co) {
+		return l.root
+	}
+	return &co.worker.coro
+}
+
+// work runs one task after another.
+func (w *worker) work() {
+	l := w.task.loop
+	l.admitGoroutine()
+	defer func() {
+		if co := w.task; co != nil {
+			co.exited()
+			l.coros.Bequeath(l.coroFor(l.next()))
+		}
+	}()
+	for {
+		co := w.task
+		co.setValues(co.values) // or the last task's pprof labels would stay
+		l.notify(hook.Started, co, nil)
+		co.finish(co.execute())
+
+		if w.task = l.next(); w.task != nil && w.task.worker == nil {
+			w.task.worker = w
+			continue
+		}
+		to := l.coroFor(w.task)
+		w.task = nil
+		if !l.idle.Put(w) {
+			l.coros.Bequeath(to)
+			return
+		}
+		if !l.coros.Rest(&w.coro, to) {
+			return
+		}
+	}
+}
+
+// park runs other steps until co's turn comes again.
+func (co *Co) park() {
+	l := co.loop
+	l.notify(hook.Suspended, co, nil)
+	if next := l.next(); next != co {
+		l.coros.Switch(&co.worker.coro, l.coroFor(next))
+		if l.probing != nil {
+			co.answerProbes()
+		}
+	}
+	l.notify(hook.Resumed, co, nil)
+}
+
+// trace returns the stack of a suspended task, by resuming it just to ask. Only
+// the loop's own goroutine may call it.
+func (co *Co) trace() (trace stack.Trace) {
+	if l := co.loop; co.worker != nil {
+		l.probing = &trace
+		l.coros.Switch(l.root, &co.worker.coro)
+		l.probing = nil
+	}
+	return trace
+}
+
+func (co *Co) answerProbes() {
+	for l := co.loop; l.probing != nil; {
+		*l.probing = stack.Here()
+		l.coros.Switch(&co.worker.coro, l.root)
+	}
+}
