@@ -21,6 +21,7 @@ func (l *inside) Expect(delta int)        { l.expected += delta }
 func (l *inside) Poller() hook.Poller     { return l.poller }
 func (l *inside) SetPoller(p hook.Poller) { l.poller = p }
 func (l *inside) AtExit(fn func())        { l.atExit = append(l.atExit, fn) }
+func (l *inside) Stop(cause error)        { (*Loop)(l).stop(cause) }
 
 func (l *inside) Tasks(limit int) ([]hook.TaskInfo, int) { return (*Loop)(l).describe(limit) }
 
@@ -65,11 +66,14 @@ func (l *Loop) emit(e hook.Event) {
 	}
 }
 
-// shuffle lets observers reorder the tasks of the turn. Other steps keep their
-// places, and no task crosses one: a group always hears of a child's end before
-// the child's waiters do.
+// shuffle lets observers put off and reorder the tasks of the turn. Other steps
+// keep their places, and no task overtakes one: a group always hears of a child's
+// end before the child's waiters do.
 func (l *Loop) shuffle() {
 	for _, o := range l.observers {
+		if o.Hold != nil {
+			l.hold(o.Hold)
+		}
 		for rest := l.turn; o.Shuffle != nil && len(rest) > 0; {
 			n := 0
 			for n < len(rest) && isTask(rest[n]) {
@@ -79,6 +83,16 @@ func (l *Loop) shuffle() {
 				o.Shuffle(n, func(i, j int) { run[i], run[j] = run[j], run[i] })
 			}
 			rest = rest[max(n, 1):]
+		}
+	}
+}
+
+// hold moves the tasks that an observer holds to the next turn.
+func (l *Loop) hold(holds func(hook.Task) bool) {
+	for i, s := range l.turn {
+		if co, ok := s.(*Co); ok && holds((*observed)(co)) {
+			l.turn[i] = funcStep(func() {})
+			l.schedule(co)
 		}
 	}
 }

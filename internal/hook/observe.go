@@ -9,13 +9,26 @@ import (
 // An Observer watches a loop, and may steer it. Any field may be nil.
 type Observer struct {
 	// Attach is called before the loop starts.
-	Attach func(Loop)
+	Attach func(Observed)
 
 	// Event is called on the loop. It must not suspend.
 	Event func(Event)
 
 	// Shuffle may reorder n tasks that are about to run one after another.
 	Shuffle func(n int, swap func(i, j int))
+
+	// Hold is asked about each task of a turn, before any of them runs. If it
+	// reports true, the task stays ready and is asked about again on the next.
+	Hold func(Task) bool
+}
+
+// Observed is a loop as observers see it.
+type Observed interface {
+	Loop
+
+	// Stop begins the shutdown, as the end of Run's ctx would. It must be called
+	// on the loop.
+	Stop(cause error)
 }
 
 // A Task is a task as observers see it. It is comparable.
