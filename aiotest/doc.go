@@ -1,0 +1,13 @@
+// Package aiotest tests aio programs on virtual time, and tries the timings of
+// cancellation that a test written by hand would miss.
+//
+// A test is a [Scenario], and there are three ways to run one:
+//
+//   - [Run] runs it once.
+//   - [Sweep] runs it once for each point at which its [Target] can be cancelled.
+//   - [Shuffle] runs it under many orders of the ready tasks.
+//
+// Each run has a loop and a [testing/synctest] bubble of its own, so an hour's sleep
+// takes no time. A goroutine that waits for real I/O stops that clock: use
+// in-memory streams.
+package aiotest

@@ -1,0 +1,216 @@
+package aiotest_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aiosync"
+	"github.com/aio-go/aio/aiotest"
+)
+
+// Each planted bug has a comment on the line that the sweep must name.
+
+// A broker hands out each job until it is acked, and every reply takes time.
+type broker struct{ waiting, out, acked []int }
+
+func (b *broker) get(co *aio.Co) int {
+	co.Sleep(time.Millisecond)
+	job := b.waiting[0]
+	b.waiting, b.out = b.waiting[1:], append(b.out, job)
+	return job
+}
+
+func (b *broker) settle(co *aio.Co, job int, done bool) {
+	co.Sleep(time.Millisecond)
+	b.out = slices.DeleteFunc(b.out, func(j int) bool { return j == job })
+	if done {
+		b.acked = append(b.acked, job)
+	} else {
+		b.waiting = append(b.waiting, job)
+	}
+}
+
+// jobs is a scenario in which a worker calls step until no job is waiting.
+func jobs(step func(*aio.Co, *broker) error) aiotest.Scenario {
+	return func(t *testing.T, co *aio.Co) error {
+		b := &broker{waiting: []int{1, 2, 3}}
+		err := finish(co, aiotest.Target(co, func(co *aio.Co) (err error) {
+			for len(b.waiting) > 0 && err == nil {
+				err = step(co, b)
+			}
+			return err
+		}).Named("worker"))
+		if len(b.out) > 0 {
+			t.Errorf("jobs %v are neither acked nor handed back", b.out)
+		}
+		return err
+	}
+}
+
+// finish waits for task and returns its failure, which being cancelled is not.
+func finish(co *aio.Co, task aio.Handle) error {
+	aio.Wait(co, aio.AllDone, task)
+	return co.CancelAndWait(task)
+}
+
+func losesJob(co *aio.Co, b *broker) error {
+	job := b.get(co)
+	co.Sleep(time.Second) // bug: lost job
+	return co.Cleanup(time.Second, func() error { b.settle(co, job, true); return nil })
+}
+
+// interruptibleNack survives any one cancellation.
+func interruptibleNack(co *aio.Co, b *broker) error {
+	job := b.get(co)
+	return co.Catch(func() error {
+		co.Sleep(time.Second)
+		b.settle(co, job, true)
+		return nil
+	}, func(error) error {
+		b.settle(co, job, false) // bug: interrupted nack
+		return nil
+	})
+}
+
+func settlesAlways(co *aio.Co, b *broker) error {
+	job := b.get(co)
+	return co.Finally(
+		func() error { co.Sleep(time.Second); return nil },
+		time.Second,
+		func(outcome error) error { b.settle(co, job, outcome == nil); return nil })
+}
+
+// permits is a scenario in which a target calls use thrice with one permit.
+func permits(use func(*aio.Co, *aio.Group, *aiosync.Semaphore)) aiotest.Scenario {
+	return func(t *testing.T, co *aio.Co) error {
+		sem := aiosync.NewSemaphore(1)
+		err := finish(co, aiotest.Target(co, func(co *aio.Co) error {
+			return co.Group(func(g *aio.Group) error {
+				for range 3 {
+					use(co, g, sem)
+				}
+				return nil
+			})
+		}))
+		if !sem.TryAcquire() {
+			t.Error("the permit has leaked")
+		}
+		return err
+	}
+}
+
+func releasesLate(_ *aio.Co, g *aio.Group, sem *aiosync.Semaphore) {
+	g.Go(func(co *aio.Co) error {
+		sem.Acquire(co)
+		co.Sleep(time.Second) // bug: leaked permit
+		sem.Release()
+		return nil
+	})
+}
+
+func releasesInChild(co *aio.Co, g *aio.Group, sem *aiosync.Semaphore) {
+	sem.Acquire(co)
+	g.Go(func(co *aio.Co) error { // bug: child that never starts
+		defer sem.Release()
+		co.Sleep(time.Second)
+		return nil
+	})
+}
+
+func releasesAlways(_ *aio.Co, g *aio.Group, sem *aiosync.Semaphore) {
+	g.Go(func(co *aio.Co) error {
+		sem.Acquire(co)
+		defer sem.Release()
+		co.Sleep(time.Second)
+		return nil
+	})
+}
+
+// handOff is a scenario with a home-made lock that is handed to a task three groups
+// below the target. Unless passOn is set, a waiter that is woken and then cancelled
+// keeps the next one waiting.
+func handOff(passOn bool) aiotest.Scenario {
+	return func(_ *testing.T, co *aio.Co) error {
+		var line aio.WaitQueue
+		unlock := func() { line.WakeOne() }
+		var unclaimed func()
+		if passOn {
+			unclaimed = unlock
+		}
+		first := aiotest.Target(co, nested(3, func(co *aio.Co) error {
+			line.Wait(co, unclaimed) // bug: lost wake-up
+			unlock()
+			return nil
+		}))
+		co.Sleep(time.Second)
+		co.After(time.Second, unlock)
+		line.Wait(co, nil)
+		return finish(co, first)
+	}
+}
+
+func nested(depth int, fn func(*aio.Co) error) func(*aio.Co) error {
+	if depth == 0 {
+		return fn
+	}
+	return func(co *aio.Co) error {
+		return co.Group(func(g *aio.Group) error { g.Go(nested(depth-1, fn)); return nil })
+	}
+}
+
+func swallows(_ *testing.T, co *aio.Co) error {
+	return finish(co, aiotest.Target(co, func(co *aio.Co) error {
+		defer func() { _ = recover() }()
+		co.Sleep(time.Second) // bug: swallowed
+		return nil
+	}))
+}
+
+// startUp is a scenario whose client needs its server to have run first.
+func startUp(waits bool) aiotest.Scenario {
+	return func(_ *testing.T, co *aio.Co) error {
+		var listening aiosync.Event
+		return co.Group(func(g *aio.Group) error {
+			g.Go(func(*aio.Co) error { listening.Set(); return nil })
+			g.Go(func(co *aio.Co) error {
+				if waits {
+					listening.Wait(co)
+				}
+				if !listening.IsSet() {
+					return errors.New("connection refused")
+				}
+				return nil
+			})
+			return nil
+		})
+	}
+}
+
+var plantedBugs = []struct {
+	name, symptom, moment string
+	scenario              aiotest.Scenario
+}{
+	{"lost job", "neither acked nor handed back", "task1-wait2-parked", jobs(losesJob)},
+	{"interrupted nack", "neither acked nor handed back", "task1-wait2-parked/task1-wait3-parked", jobs(interruptibleNack)},
+	{"leaked permit", "the permit has leaked", "task1.1-start", permits(releasesLate)},
+	{"child that never starts", "the permit has leaked", "task1.1-start", permits(releasesInChild)},
+	{"lost wake-up", "deadlock", "task1.1.1.1-wait1-woken", handOff(false)},
+	{"swallowed", "swallowed its cancellation", "task1-wait1-parked", swallows},
+}
+
+func TestPlantedBugsHideFromAPlainRun(t *testing.T) {
+	for _, bug := range plantedBugs {
+		t.Run(bug.name, func(t *testing.T) { aiotest.Run(t, bug.scenario) })
+	}
+	aiotest.Run(t, startUp(false))
+}
+
+func TestFixedVersionsPass(t *testing.T) {
+	t.Run("jobs", func(t *testing.T) { aiotest.Sweep(t, jobs(settlesAlways)) })
+	t.Run("permits", func(t *testing.T) { aiotest.Sweep(t, permits(releasesAlways)) })
+	t.Run("hand-off", func(t *testing.T) { aiotest.Sweep(t, handOff(true)) })
+	t.Run("start-up", func(t *testing.T) { aiotest.Shuffle(t, 50, startUp(true)) })
+}

@@ -1,0 +1,81 @@
+package aiotest
+
+import (
+	"fmt"
+
+	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/stack"
+)
+
+// An address names a point in a way that holds from run to run, even if goroutines
+// change how the tasks interleave.
+type address struct {
+	path string // "1" is the first target, and "1.2" the second task that it started
+	wait int    // the task's nth suspension, or 0 for its start
+}
+
+// A point is a task's start, or one of its suspensions.
+type point struct {
+	address
+	task  hook.Task
+	trace stack.Trace // of the suspension, or of the call that started the task
+}
+
+// A moment is when, at a point, the target is cancelled.
+type moment struct {
+	address
+	ready bool // the task is about to run; otherwise it has just been parked
+}
+
+func (p point) moments() []moment {
+	if p.wait == 0 {
+		return []moment{{p.address, true}}
+	}
+	return []moment{{p.address, false}, {p.address, true}}
+}
+
+// String is the name of the moment's subtest.
+func (m moment) String() string {
+	switch {
+	case m.wait == 0:
+		return fmt.Sprintf("task%s-start", m.path)
+	case m.ready:
+		return fmt.Sprintf("task%s-wait%d-woken", m.path, m.wait)
+	}
+	return fmt.Sprintf("task%s-wait%d-parked", m.path, m.wait)
+}
+
+// describe says what the task was doing at m, which is a moment of p.
+func (p point) describe(m moment) string {
+	var text string
+	switch name := p.task.Name(); {
+	case m.wait == 0:
+		text = fmt.Sprintf("before the first step of task %q, started by", name)
+	case m.ready:
+		text = fmt.Sprintf("when task %q had been woken, but had not yet run, in", name)
+	default:
+		text = fmt.Sprintf("while task %q was parked in", name)
+	}
+	return indent(fmt.Sprintf("%s %s\n%s", text, site(p.trace), p.trace))
+}
+
+// A throw is where a cancellation landed.
+type throw struct {
+	task  hook.Task
+	trace stack.Trace // nil if the task never started
+}
+
+func (t throw) where() string {
+	if t.trace == nil {
+		return "before its first step"
+	}
+	return "in " + site(t.trace)
+}
+
+func site(trace stack.Trace) string {
+	s := trace.Site()
+	if s.Place == "" { // the task runs only the library's code
+		return s.Call
+	}
+	return s.Call + " at " + s.Place
+}

@@ -1,0 +1,135 @@
+package aiotest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/hook"
+)
+
+const (
+	// forever is the virtual time after which a scenario is taken to be stuck.
+	forever = 100 * 365 * 24 * time.Hour
+
+	// maxListed bounds each list of tasks in a failure.
+	maxListed = 20
+)
+
+var errGivenUp = errors.New("aiotest: the scenario does not end")
+
+// A Scenario is the main task of a test. It must use the t that it is given, and
+// make its own state, since it may be run many times. An error fails the test.
+type Scenario func(t *testing.T, co *aio.Co) error
+
+// Run runs scenario on virtual time, with [aio.WithDebug] and opts. It stops the
+// test, as t.FailNow does, if scenario fails, or if
+//
+//   - a task panics, or swallows its cancellation;
+//   - a task or future fails, and nothing reads the error;
+//   - a task is still running when scenario returns;
+//   - every task is waiting, and nothing will wake one;
+//   - a Call ignores its ctx, and is abandoned.
+//
+// The loop's reports go to the test's output, whatever logger opts name.
+func Run(t *testing.T, scenario Scenario, opts ...aio.Option) {
+	t.Helper()
+	run(t, scenario, opts, nil)
+}
+
+// A trial is one run of a scenario.
+type trial struct {
+	t       *testing.T
+	loop    hook.Observed
+	census  census
+	givenUp bool
+}
+
+// run is Run with a sweeper, which may be nil.
+func run(t *testing.T, scenario Scenario, opts []aio.Option, s *sweeper) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		tr := &trial{t: t}
+		opts := append(slices.Clip(opts), aio.WithDebug(), aio.WithLogger(slog.New(reporter{tr})), observe(hook.Observer{
+			Attach: func(l hook.Observed) { tr.loop = l },
+			Event:  tr.census.record,
+		}))
+		ctx := context.Background() // which cannot end, so the loop can tell a deadlock
+		if s != nil {
+			s.trial = tr
+			ctx = context.WithValue(ctx, sweeperKey{}, s)
+			opts = append(opts, observe(hook.Observer{Event: s.record, Hold: s.hold}))
+		}
+		tr.run(ctx, scenario, opts)
+	})
+}
+
+func observe(o hook.Observer) aio.Option { return hook.Option(o).(aio.Option) }
+
+func (tr *trial) run(ctx context.Context, scenario Scenario, opts []aio.Option) {
+	defer func() {
+		if p := recover(); p != nil {
+			tr.failf("%v", p)
+		}
+	}()
+	// The loop cannot tell that it is stuck while a goroutine might wake it.
+	var stuck *time.Timer
+	defer func() { stuck.Stop() }()
+	err := aio.Run(ctx, func(co *aio.Co) error {
+		stuck = time.AfterFunc(forever, func() { tr.giveUp("is still waiting after 100 years of virtual time") })
+		if err := scenario(tr.t, co); err != nil {
+			tr.failf("the scenario returned an error: %v", err)
+		} else if leaks := tr.census.describe(); leaks != "" && co.Cancelling() == 0 {
+			tr.failf("the scenario returned and left tasks running; await them, or use Co.CancelAndWait:%s", leaks)
+		}
+		return nil
+	}, opts...)
+	// Any other error repeats a report.
+	if errors.Is(err, aio.ErrDeadlock) || err != nil && !tr.t.Failed() {
+		tr.failf("%v", err)
+	}
+}
+
+// giveUp fails the test, says where each task is, and shuts the loop down. Any
+// goroutine may call it.
+func (tr *trial) giveUp(why string) {
+	tr.loop.Post(func() {
+		if tr.givenUp {
+			return
+		}
+		tr.givenUp = true
+		var b strings.Builder
+		tasks, more := tr.loop.Tasks(maxListed)
+		for _, task := range tasks {
+			if task.Trace != nil {
+				fmt.Fprintf(&b, "\n\ttask %q waits for %s at %s", task.Name, task.Awaits, task.Trace.Site().Place)
+			}
+		}
+		tr.failf("the scenario %s:%s%s", why, &b, andMore(more))
+		tr.loop.Stop(errGivenUp)
+	})
+}
+
+func (tr *trial) failf(format string, args ...any) {
+	say(tr.t, format, args...)
+	tr.t.Fail()
+}
+
+// say is t.Logf without a file and line, which would be this package's.
+func say(t *testing.T, format string, args ...any) {
+	fmt.Fprintf(t.Output(), format+"\n", args...)
+}
+
+func andMore(n int) string {
+	if n <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n\tand %d more", n)
+}

@@ -1,0 +1,150 @@
+package aiotest
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/stack"
+)
+
+const (
+	// maxPoints bounds a sweep, whose time grows with the square of its points.
+	maxPoints = 2000
+
+	// maxSuspensions ends a run in which a ticker keeps a stuck scenario alive.
+	maxSuspensions = 200_000
+)
+
+type sweeperKey struct{}
+
+// A sweeper observes one run of a sweep. It makes the cancellations of its plan,
+// and notes the points that follow the last of them.
+type sweeper struct {
+	trial  *trial
+	plan   []moment
+	made   []string // an account of each cancellation so far
+	throws []throw  // where they landed
+	points []point
+
+	marking     bool // the task being spawned is a target
+	targets     int
+	cancelled   *member // the target, once it has been
+	members     map[hook.Task]*member
+	suspensions int
+}
+
+// A member is a live target, or a task that one has started, however indirectly.
+type member struct {
+	point    // its latest
+	target   *member
+	depth    int // how far below the target it is
+	children int
+	held     int // for how many more turns
+}
+
+func newSweeper(plan []moment) *sweeper {
+	return &sweeper{plan: plan, members: make(map[hook.Task]*member)}
+}
+
+func (s *sweeper) record(e hook.Event) {
+	if e.Kind == hook.Suspended {
+		if s.suspensions++; s.suspensions == maxSuspensions {
+			s.trial.giveUp(fmt.Sprintf("is still running after %d suspensions", maxSuspensions))
+		}
+	}
+	switch m := s.members[e.Task]; {
+	case e.Kind == hook.Spawned:
+		s.admit(e)
+	case m == nil:
+	case e.Kind == hook.Suspended:
+		m.wait++
+		s.reach(m)
+		s.cancelAt(m, false)
+	case e.Kind == hook.Thrown && s.cancelled == m.target:
+		t := throw{task: e.Task}
+		if e.By == e.Task {
+			t.trace = stack.Here()
+		}
+		s.throws = append(s.throws, t)
+	case e.Kind == hook.Requested:
+		m.held = 0
+	case e.Kind == hook.Ended:
+		delete(s.members, e.Task)
+	}
+}
+
+func (s *sweeper) admit(e hook.Event) {
+	m := &member{point: point{task: e.Task}}
+	switch parent := s.members[e.By]; {
+	case s.marking:
+		s.marking = false
+		s.targets++
+		m.path, m.target = strconv.Itoa(s.targets), m
+	case parent != nil:
+		parent.children++
+		m.path, m.target, m.depth = parent.path+"."+strconv.Itoa(parent.children), parent.target, parent.depth+1
+	default:
+		return
+	}
+	s.members[e.Task] = m
+	s.reach(m)
+}
+
+// reach is called, on the stack that shows the place, when m comes to a point.
+func (s *sweeper) reach(m *member) {
+	m.trace = stack.Here()
+	if len(s.made) < len(s.plan) || len(s.plan) == maxCancellations || s.cancelled != nil && s.cancelled != m.target {
+		return
+	}
+	if len(s.points) < maxPoints {
+		s.points = append(s.points, m.point)
+	} else {
+		s.trial.giveUp(fmt.Sprintf("has more than %d points to sweep; make it shorter, or make it end", maxPoints))
+	}
+}
+
+// hold is asked about each task that is ready to run.
+func (s *sweeper) hold(task hook.Task) bool {
+	m := s.members[task]
+	if m == nil {
+		return false
+	}
+	s.cancelAt(m, true)
+	m.held = max(m.held-1, -1)
+	return m.held >= 0
+}
+
+// cancelAt cancels m's target if this is the plan's next moment.
+//
+// Only the target is ever cancelled, so that shields and Cleanups below it do their
+// work. The request takes a turn to pass each group on its way down, and a ready m
+// is held back for that long, or it would always run first.
+func (s *sweeper) cancelAt(m *member, ready bool) {
+	now := moment{m.address, ready}
+	if len(s.made) == len(s.plan) || s.plan[len(s.made)] != now {
+		return
+	}
+	s.made, s.cancelled = append(s.made, m.describe(now)), m.target
+	if ready {
+		m.held = m.depth + 1
+	}
+	m.target.task.Cancel(nil)
+}
+
+// story says what the sweeper did.
+func (s *sweeper) story() string {
+	if len(s.made) == 0 {
+		return "the scenario failed before the sweep had cancelled anything"
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "task %q was cancelled %s", s.cancelled.task.Name(), strings.Join(s.made, "\nand again "))
+	if len(s.throws) > 0 {
+		b.WriteString("\nit was thrown into")
+	}
+	for _, t := range s.throws[:min(len(s.throws), maxListed)] {
+		fmt.Fprintf(&b, "\n\ttask %q %s", t.task.Name(), t.where())
+	}
+	return b.String() + andMore(len(s.throws)-maxListed)
+}
