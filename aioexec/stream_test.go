@@ -1,0 +1,189 @@
+//go:build unix
+
+package aioexec_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aioexec"
+)
+
+func readLines(co *aio.Co, p *aioexec.Process) (lines []string, err error) {
+	for {
+		line, err := p.ReadLine(co)
+		if errors.Is(err, io.EOF) {
+			return lines, nil
+		} else if err != nil {
+			return lines, err
+		}
+		lines = append(lines, line)
+	}
+}
+
+func TestTheOutputOfAFailedCommandCanBeRead(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		var lines []string
+		err := aioexec.Stream(co, sh(`printf 'a\r\n\nlast'; exit 2`), func(p *aioexec.Process) (err error) {
+			lines, err = readLines(co, p)
+			return err
+		})
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 2 || !slices.Equal(lines, []string{"a", "", "last"}) {
+			t.Errorf("got %q, %v", lines, err)
+		}
+		return nil
+	})
+}
+
+func TestBodyDoesNotRunIfTheCommandCannotStart(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		err := aioexec.Stream(co, exec.Command("no-such-program"), func(*aioexec.Process) error {
+			t.Error("body ran")
+			return nil
+		})
+		if !errors.Is(err, exec.ErrNotFound) {
+			t.Errorf("got %v", err)
+		}
+		return nil
+	})
+}
+
+func TestATimedOutReadLineKeepsTheStartOfTheLine(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		return aioexec.Stream(co, sh("printf 'ready\nhalf'; read x; echo $x"), func(p *aioexec.Process) error {
+			if _, err := p.ReadLine(co); err != nil {
+				return err
+			}
+			err := co.Timeout(20*time.Millisecond, func() error { _, err := p.ReadLine(co); return err })
+			if !errors.Is(err, aio.ErrTimeout) {
+				t.Errorf("got %v", err)
+			}
+			if err := p.Write(co, []byte("way\n")); err != nil {
+				return err
+			}
+			line, err := p.ReadLine(co)
+			if line != "halfway" {
+				t.Errorf("got %q", line)
+			}
+			return err
+		})
+	})
+}
+
+func TestATimedOutWriteIsWholeOrAbsent(t *testing.T) {
+	big := strings.Repeat("x", 900_000) // more than cat and its pipes hold
+	run(t, func(co *aio.Co) error {
+		return aioexec.Stream(co, exec.Command("cat"), func(p *aioexec.Process) error {
+			for _, text := range []string{big, "never"} {
+				b := []byte(text + "\n")
+				if err := co.Timeout(10*time.Millisecond, func() error { return p.Write(co, b) }); !errors.Is(err, aio.ErrTimeout) {
+					t.Errorf("got %v", err)
+				}
+				clear(b)
+			}
+			p.CloseInput()
+			lines, err := readLines(co, p)
+			if !slices.Equal(lines, []string{big}) {
+				t.Errorf("got %d lines, or a torn one", len(lines))
+			}
+			if p.Write(co, []byte("late")) == nil {
+				t.Error("wrote after CloseInput")
+			}
+			return err
+		})
+	})
+}
+
+func TestALongLineIsRefusedAndKept(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		return aioexec.Stream(co, sh("head -c 3000000 /dev/zero"), func(p *aioexec.Process) error {
+			if _, err := p.ReadLine(co); !errors.Is(err, aioexec.ErrLineTooLong) {
+				t.Errorf("got %v", err)
+			}
+			total, b := 0, make([]byte, 5000)
+			for n, err := 0, error(nil); err == nil; total += n {
+				n, err = p.Read(co, b)
+			}
+			if total != 3000000 {
+				t.Errorf("read %d bytes", total)
+			}
+			return nil
+		})
+	})
+}
+
+func TestUnreadOutputDoesNotHoldUpTheCommand(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		return aioexec.Stream(co, sh("head -c 3000000 /dev/zero; cat"), func(*aioexec.Process) error { return nil })
+	})
+}
+
+func TestEveryEndingOfBodyReapsAFlood(t *testing.T) {
+	boom := errors.New("boom")
+	for name, c := range map[string]struct {
+		body func(*aio.Co, *aioexec.Process) error
+		want error
+	}{
+		"error": {func(*aio.Co, *aioexec.Process) error { return boom }, boom},
+		"panic": {func(*aio.Co, *aioexec.Process) error { panic(boom) }, boom},
+		"stop":  {func(_ *aio.Co, p *aioexec.Process) error { p.Stop(); return nil }, nil},
+		"timeout": {func(co *aio.Co, p *aioexec.Process) error {
+			return co.Timeout(20*time.Millisecond, func() error { _, err := readLines(co, p); return err })
+		}, aio.ErrTimeout},
+	} {
+		run(t, func(co *aio.Co) error {
+			cmd := exec.Command("yes")
+			err := co.Recover(func() error {
+				return aioexec.Stream(co, cmd, func(p *aioexec.Process) error { return c.body(co, p) })
+			})
+			if !errors.Is(err, c.want) || cmd.ProcessState == nil {
+				t.Errorf("%s: got %v, state %v", name, err, cmd.ProcessState)
+			}
+			return nil
+		})
+	}
+}
+
+func TestASlowReaderGetsTheLastWordsAfterStop(t *testing.T) {
+	t.Parallel()
+	cmd := sh("trap 'echo a; sleep 0.05; echo b; exit' TERM; echo ready; while :; do :; done")
+	cmd.WaitDelay = time.Minute
+	run(t, func(co *aio.Co) error {
+		return aioexec.Stream(co, cmd, func(p *aioexec.Process) error {
+			if _, err := p.ReadLine(co); err != nil {
+				return err
+			}
+			p.Stop()
+			co.Sleep(time.Second)
+			lines, err := readLines(co, p)
+			if !slices.Equal(lines, []string{"a", "b"}) {
+				t.Errorf("got %q", lines)
+			}
+			return err
+		})
+	})
+}
+
+func TestStreamLeavesTheCallersOwnPipesAlone(t *testing.T) {
+	var out bytes.Buffer
+	cmd := exec.Command("cat")
+	cmd.Stdin, cmd.Stdout = strings.NewReader("mine"), &out
+	run(t, func(co *aio.Co) error {
+		return aioexec.Stream(co, cmd, func(p *aioexec.Process) error {
+			if _, err := p.ReadLine(co); err == nil || p.Write(co, nil) == nil {
+				t.Error("the Process was connected too")
+			}
+			return nil
+		})
+	})
+	if out.String() != "mine" {
+		t.Errorf("got %q", &out)
+	}
+}
