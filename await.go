@@ -34,7 +34,7 @@ func (co *Co) awaitDone(t target) error {
 		w.link.Value = (*waker)(co)
 	}
 	p.waiters.PushBack(&w.link)
-	co.suspend()
+	co.park()
 
 	if !co.asked() {
 		return nil

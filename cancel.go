@@ -58,7 +58,6 @@ type request struct {
 // requests is the cancellation state of a task. Most tasks never have one.
 type requests struct {
 	waiting, landed list.List[*request]
-	count           int
 	bound           *request // from the outermost Cleanup whose time is up
 	lastThrow       uint64
 	first           request
@@ -67,7 +66,7 @@ type requests struct {
 
 func (co *Co) needRequests() *requests {
 	if co.requests == nil {
-		co.requests = new(requests)
+		co.requests = co.loop.records.get()
 	}
 	return co.requests
 }
@@ -75,10 +74,14 @@ func (co *Co) needRequests() *requests {
 // Cancelling returns the number of cancellation requests that stand against the
 // task, whether or not they have been thrown yet.
 func (co *Co) Cancelling() int {
-	if co.requests == nil {
-		return 0
-	}
-	return co.requests.count
+	return co.cancelling
+}
+
+// retireRequests recycles the cancellation state of a task that has ended.
+func (co *Co) retireRequests() {
+	*co.requests = requests{}
+	co.loop.records.put(co.requests)
+	co.requests = nil
 }
 
 // cancel makes an outside request, and reports false if the task is done.
@@ -164,7 +167,8 @@ func (co *Co) doomedFromAbove() bool { return co.doomed() && co.requests.bound.o
 // announce does what a new request does at once. It returns the request's stage,
 // and the task to forward it to.
 func (co *Co) announce(owner *scope, depth int32, cause error, n int) (stage, *Co) {
-	co.needRequests().count += n
+	co.needRequests()
+	co.cancelling += n
 	if co.loop.observers != nil {
 		co.loop.emit(hook.Event{Kind: hook.Requested, Task: (*observed)(co), Owner: owner.String(), Err: cause})
 	}
@@ -345,13 +349,14 @@ func (s *scope) withdraw() (cutShort bool) {
 		return false
 	}
 	cutShort = s.own.cutShort
-	s.co.requests.drop(&s.own)
+	s.co.drop(&s.own)
 	s.own = request{}
 	return cutShort
 }
 
-func (rs *requests) drop(r *request) {
-	rs.count--
+func (co *Co) drop(r *request) {
+	rs := co.requests
+	co.cancelling--
 	if r.count--; r.count > 0 {
 		return
 	}
@@ -379,7 +384,7 @@ func (s *scope) refuse() {
 				return
 			}
 			if r.owner == nil && !r.firm {
-				rs.drop(r)
+				s.co.drop(r)
 				return
 			}
 		}

@@ -56,7 +56,7 @@ func (l *Loop) armTrim() {
 }
 
 func (l *Loop) trimMemory() {
-	l.idle.Trim(func(w *worker) { w.coro.Stop() })
+	l.idle.Trim(l.dismiss)
 	l.timers.Shrink()
 	l.turn, l.taken, l.ready = nil, 0, slices.Concat(l.ready)
 	l.search = search{round: l.search.round}

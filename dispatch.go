@@ -78,14 +78,4 @@ func (l *Loop) polling() bool { return l.poller != nil && l.poller.Waiting() }
 
 // ctxEnded spares the loop a race with the goroutine that watches Run's ctx, so
 // that a run in which a task ends ctx repeats exactly.
-func (l *Loop) ctxEnded() bool {
-	if l.ctxDone == nil {
-		return false
-	}
-	select {
-	case <-l.ctxDone:
-		return true
-	default:
-		return false
-	}
-}
+func (l *Loop) ctxEnded() bool { return l.watching && l.ctx.Err() != nil }

@@ -81,6 +81,9 @@ func (co *Co) finish(unwound bool, err error) {
 	} else if co.requests != nil {
 		state, err = co.verdict(unwound, err)
 	}
+	if co.requests != nil {
+		co.retireRequests()
+	}
 	l.schedule((*ending)(co))
 	co.settle(state, err)
 	if err != nil && co.parent == nil && co.role != delegated && co != l.main && panicked == nil {

@@ -110,7 +110,7 @@ func (g *Group) join() {
 	for !g.empty() {
 		g.dismissBackground()
 		g.joiner.enter(co)
-		co.suspend()
+		co.park()
 		if co.asked() {
 			g.absorb()
 		}

@@ -28,6 +28,7 @@ type Loop struct {
 	idle    coro.Pool[*worker]
 	probing *stack.Trace // set while a task is resumed only to give its stack
 	scopes  spares[scope]
+	records spares[requests]
 	search  search
 
 	epoch   time.Time
@@ -41,8 +42,8 @@ type Loop struct {
 	atExit []func()
 
 	ctx      context.Context
-	values   values          // those of ctx
-	ctxDone  <-chan struct{} // nil once ctx's end has been acted on
+	values   values // those of ctx
+	watching bool   // ctx can end, and that has not been acted on
 	main     *Co
 	tasks    list.List[*Co] // those in no group
 	expected int            // posts to come
@@ -117,7 +118,7 @@ func (l *Loop) chores() bool {
 		// a Call that gave up at its deadline finds that its Timeout has fired.
 		posts := l.collectPosts()
 		if l.ctxEnded() {
-			l.ctxDone = nil
+			l.watching = false
 			l.stop(ctxCause(l.ctx))
 		}
 		l.fireTimers()
@@ -204,7 +205,7 @@ func (l *Loop) close() {
 		fn()
 	}
 	for w, ok := l.idle.Get(); ok; w, ok = l.idle.Get() {
-		w.coro.Stop()
+		l.dismiss(w)
 	}
 	l.err = l.outcome()
 	close(l.ended)

@@ -74,7 +74,7 @@ func (l *Loop) Stop() error {
 func newLoop(ctx context.Context, main func(*Co) error, opts []Option) *Loop {
 	l := &Loop{
 		ctx:      ctx,
-		ctxDone:  ctx.Done(),
+		watching: ctx.Done() != nil,
 		epoch:    time.Now(),
 		alarm:    time.NewTimer(timerheap.Never),
 		alarmAt:  timerheap.Never,
@@ -99,8 +99,12 @@ func newLoop(ctx context.Context, main func(*Co) error, opts []Option) *Loop {
 // made on one that is locked to a thread. The caller stays to watch ctx and the
 // alarm, so neither needs a goroutine that could outlive Run.
 func (l *Loop) run() error {
+	// The loop asks for Err on every turn, and a child answers without a search.
+	ctx, release := context.WithCancel(l.ctx)
+	defer release()
+	l.ctx = ctx
 	go l.drive()
-	for ctxDone := l.ctx.Done(); ; l.poke() {
+	for ctxDone := ctx.Done(); ; l.poke() {
 		select {
 		case <-l.alarm.C:
 		case <-ctxDone:

@@ -150,7 +150,7 @@ func (l *Loop) deadlocked() bool {
 	if l.trim.Armed() {
 		timers--
 	}
-	return timers == 0 && l.expected == 0 && l.ctxDone == nil && !l.exposed && !l.polling()
+	return timers == 0 && l.expected == 0 && !l.watching && !l.exposed && !l.polling()
 }
 
 func (l *Loop) reportDeadlock() {

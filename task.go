@@ -13,15 +13,16 @@ import (
 // freeze the loop. Use [Call].
 type Co struct {
 	promise
-	worker   *worker   // nil before the first step and after the last
-	requests *requests // nil until a cancellation or a carried error needs it
-	scope    *scope    // the innermost open one
-	parent   *Group    // nil for a top-level task
-	sibling  list.Node[*Co]
-	values   *values
-	body     body
-	name     *string // nil for the function's name
-	entry    uintptr // of the function that it is named after
+	worker     *worker   // nil before the first step and after the last
+	requests   *requests // nil until a cancellation or a carried error needs it
+	cancelling int       // how many requests stand
+	scope      *scope    // the innermost open one
+	parent     *Group    // nil for a top-level task
+	sibling    list.Node[*Co]
+	values     *values
+	body       body
+	name       *string // nil for the function's name
+	entry      uintptr // of the function that it is named after
 }
 
 // A role says who answers for a task, beyond what parent says.

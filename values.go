@@ -6,7 +6,24 @@ import (
 )
 
 // values is a task's local values: a context that never ends.
-type values struct{ ctx context.Context }
+type values struct {
+	ctx    context.Context
+	labels memo
+}
+
+// A memo is a context that remembers its last answer. Every task sets its pprof
+// labels as it starts, and should not pay for a search each time.
+type memo struct {
+	context.Context
+	key, value any
+}
+
+func (m *memo) Value(key any) any {
+	if key != m.key {
+		m.key, m.value = key, m.Context.Value(key)
+	}
+	return m.value
+}
 
 // Values returns the task's local values as a context that never ends, for
 // ctx.Value, slog.InfoContext and the like. Do not block on it; use [Call].
@@ -24,11 +41,12 @@ func (co *Co) Values() context.Context {
 func (co *Co) WithValues(ctx context.Context, body func() error) error {
 	co.verifyRunning()
 	defer co.setValues(co.values)
-	co.setValues(&values{context.WithoutCancel(ctx)})
+	co.setValues(&values{ctx: context.WithoutCancel(ctx)})
 	return body()
 }
 
 func (co *Co) setValues(v *values) {
 	co.values = v
-	pprof.SetGoroutineLabels(v.ctx)
+	v.labels.Context = v.ctx
+	pprof.SetGoroutineLabels(&v.labels)
 }

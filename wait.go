@@ -3,6 +3,7 @@ package aio
 import (
 	"time"
 
+	"github.com/aio-go/aio/internal/hook"
 	"github.com/aio-go/aio/internal/list"
 )
 
@@ -73,24 +74,65 @@ func (w *waker) run() {
 	}
 }
 
-// suspend parks co in the wait that has just been set up.
-func (co *Co) suspend() {
+// A pause is a way to suspend.
+type pause uint8
+
+const (
+	prepared pause = iota // the caller sets up the wait, and decides about requests
+	inLine                // in a WaitQueue
+	oneTurn
+)
+
+// suspend is the one place where a task gives way. It runs other steps until the
+// task's turn comes again.
+//
+// After a switch the processor mispredicts the return from every frame that was
+// open, at about a fifth of the cost of the switch each. That is why this function
+// does all of WaitQueue.Wait and of Yield, which inline to a call of it, and why it
+// spells out coro.Set.Switch.
+func (co *Co) suspend(how pause, line *WaitQueue, unclaimed func()) {
+	l := co.loop
+	if how != prepared {
+		co.Checkpoint()
+		if how == inLine {
+			line.enter(co)
+		} else {
+			l.schedule(co)
+		}
+	}
 	if co.requests != nil {
 		co.forwardOwed()
 	}
-	co.park()
+	l.notify(hook.Suspended, co, nil)
+	if next := l.next(); next != co {
+		self := &co.worker.coro
+		for l.coros.Aim(l.coroFor(next)); !l.coros.Reached(self); {
+			if resume, yield := l.coros.Route(self); resume != nil {
+				resume()
+			} else {
+				yield(struct{}{})
+			}
+		}
+		if l.probing != nil {
+			co.answerProbes()
+		}
+	}
+	l.notify(hook.Resumed, co, nil)
+	if how != prepared && co.asked() {
+		if unclaimed != nil && co.worker.wait.chosen {
+			unclaimed()
+		}
+		co.land()
+		co.rethrow()
+	}
 }
+
+// park suspends co in the wait that its caller has set up.
+func (co *Co) park() { co.suspend(prepared, nil, nil) }
 
 // Yield lets every other ready task run once. It always suspends, so it is how a
 // long computation stays cancellable.
-func (co *Co) Yield() {
-	co.Checkpoint()
-	co.loop.schedule(co)
-	co.park()
-	if co.asked() {
-		co.throw()
-	}
-}
+func (co *Co) Yield() { co.suspend(oneTurn, nil, nil) }
 
 // Sleep suspends the task for at least d. If d is zero or less it is [Co.Yield].
 //
@@ -104,7 +146,7 @@ func (co *Co) Sleep(d time.Duration) {
 	w := &co.worker.wait
 	w.kind, w.timer.Value = onTimer, (*waker)(co)
 	co.loop.arm(&w.timer, d)
-	co.suspend()
+	co.park()
 	w.timer.Value = nil
 	if co.asked() {
 		co.throw()

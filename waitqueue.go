@@ -19,17 +19,7 @@ type WaitQueue struct {
 // before it runs, the cancellation wins: Wait calls unclaimed, if that is not nil,
 // so that what the wake-up stood for can pass to another task, and then unwinds.
 // unclaimed must not suspend.
-func (q *WaitQueue) Wait(co *Co, unclaimed func()) {
-	co.Checkpoint()
-	q.enter(co)
-	co.suspend()
-	if co.asked() {
-		if co.worker.wait.chosen && unclaimed != nil {
-			unclaimed()
-		}
-		co.throw()
-	}
-}
+func (q *WaitQueue) Wait(co *Co, unclaimed func()) { co.suspend(inLine, q, unclaimed) }
 
 func (q *WaitQueue) enter(co *Co) {
 	if q.len > 0 && q.first().loop != co.loop {

@@ -43,50 +43,44 @@ func (l *Loop) coroFor(co *Co) *coro.Coro {
 	return &co.worker.coro
 }
 
-// work runs one task after another.
-func (w *worker) work() {
+// work runs one task after another, until it is resumed without one.
+func (w *worker) work(yield coro.Yield) {
+	w.coro.Bind(yield)
 	l := w.task.loop
 	l.admitGoroutine()
 	defer func() {
-		if co := w.task; co != nil {
-			co.exited()
-			l.coros.Bequeath(l.coroFor(l.next()))
+		if w.task != nil {
+			if value := recover(); value != nil {
+				panic(value) // from an observer or a log handler, not from a task
+			}
+			w.task.exited()
+			l.current = nil
+			l.coros.Die(&w.coro)
 		}
 	}()
-	for {
+	for w.task != nil {
 		co := w.task
 		co.setValues(co.values) // or the last task's pprof labels would stay
 		l.notify(hook.Started, co, nil)
 		co.finish(co.execute())
 
-		if w.task = l.next(); w.task != nil && w.task.worker == nil {
-			w.task.worker = w
+		next := l.next()
+		if next != nil && next.worker == nil {
+			next.worker, w.task = w, next
 			continue
 		}
-		to := l.coroFor(w.task)
 		w.task = nil
 		if !l.idle.Put(w) {
-			l.coros.Bequeath(to)
+			l.coros.Aim(l.coroFor(next))
 			return
 		}
-		if !l.coros.Rest(&w.coro, to) {
-			return
-		}
+		l.coros.Rest(&w.coro, l.coroFor(next))
 	}
+	l.coros.Aim(l.root)
 }
 
-// park runs other steps until co's turn comes again.
-func (co *Co) park() {
-	l := co.loop
-	l.notify(hook.Suspended, co, nil)
-	if next := l.next(); next != co {
-		l.coros.Switch(&co.worker.coro, l.coroFor(next))
-		if l.probing != nil {
-			co.answerProbes()
-		}
-	}
-	l.notify(hook.Resumed, co, nil)
-}
+// dismiss ends an idle worker. Only the loop's own goroutine may call it.
+func (l *Loop) dismiss(w *worker) { l.coros.Switch(l.root, &w.coro) }
 
 // trace returns the stack of a suspended task, by resuming it just to ask. Only
 // the loop's own goroutine may call it.

@@ -40,13 +40,16 @@ func pingPong(name string, target float64, timeout bool) workload {
 			}
 			return co.Group(func(g *aio.Group) error {
 				g.Go(func(co *aio.Co) error {
-					return m.batches(1, func() error {
+					for range m.ops {
 						v, err := ping.Get(co)
+						if err == nil {
+							err = pong.Put(co, v+1)
+						}
 						if err != nil {
 							return err
 						}
-						return pong.Put(co, v+1)
-					})
+					}
+					return nil
 				})
 				if timeout {
 					return m.batches(1, func() error { return co.Timeout(time.Minute, trip) })
@@ -58,13 +61,16 @@ func pingPong(name string, target float64, timeout bool) workload {
 			ping, pong := make(chan int, 1), make(chan int, 1)
 			g, ctx := errgroup.WithContext(ctx)
 			g.Go(func() error {
-				return m.batches(1, func() error {
+				for range m.ops {
 					v, err := receive(ctx, ping)
+					if err == nil {
+						err = send(ctx, pong, v+1)
+					}
 					if err != nil {
 						return err
 					}
-					return send(ctx, pong, v+1)
-				})
+				}
+				return nil
 			})
 			err := m.batches(1, func() error {
 				ctx := ctx

@@ -14,19 +14,24 @@ import "iter"
 // of a crowd of coroutines a second time, after they have left the cache.
 const maxDepth = 3
 
+// Resume and Yield are the two halves of an iter.Pull.
+type (
+	Resume = func() (struct{}, bool)
+	Yield  = func(struct{}) bool
+)
+
 // A Coro is a coroutine, or the root of a Set.
 type Coro struct {
-	resume func() (struct{}, bool)
-	yield  func(struct{}) bool
+	resume Resume
+	yield  Yield
 	depth  int8 // place in the chain, the root's being 1; 0 when outside it
-	dying  bool // stopped half-way through a runtime.Goexit
-	stop   func()
 }
 
 // A Set is a root goroutine and the coroutines that share its thread of control.
 type Set struct {
 	root   Coro
 	target *Coro
+	dying  *Coro // stopped half-way through a runtime.Goexit
 }
 
 // Root returns the Coro that stands for the calling goroutine, which must not be
@@ -36,65 +41,68 @@ func (s *Set) Root() *Coro {
 	return &s.root
 }
 
-// Start prepares c to run body when control first reaches it. Before body
-// returns or calls runtime.Goexit it must name its successor with Bequeath,
-// unless Rest has returned false.
-func (c *Coro) Start(body func()) {
-	c.resume, c.stop = iter.Pull(func(yield func(struct{}) bool) {
-		c.yield, c.dying = yield, true
-		defer func() {
-			// Pull would repeat a Goexit in the resumer, which is innocent.
-			if c.dying {
-				if r := recover(); r != nil {
-					panic(r)
-				}
-				yield(struct{}{})
-			}
-		}()
-		body()
-		c.dying = false
-	})
-}
+// Start prepares c to run body when control first reaches it. body must begin with
+// Bind. It must name its successor with Aim before it returns, and defer Die if it
+// may call runtime.Goexit.
+func (c *Coro) Start(body func(Yield)) { c.resume, _ = iter.Pull(body) }
 
-// Stop ends c, which must be resting.
-func (c *Coro) Stop() { c.stop() }
+// Bind gives c the argument of its body.
+func (c *Coro) Bind(yield Yield) { c.yield = yield }
 
 // Switch passes control from the running coroutine to another, and returns when
 // control comes back.
 func (s *Set) Switch(from, to *Coro) {
-	s.target = to
-	for s.target != from {
-		to = s.target
-		if to.depth != 0 || from.depth == maxDepth {
-			from.depth = 0
-			from.yield(struct{}{})
-			continue
+	for s.Aim(to); !s.Reached(from); {
+		if resume, yield := s.Route(from); resume != nil {
+			resume()
+		} else {
+			yield(struct{}{})
 		}
-		to.depth = from.depth + 1
-		if _, alive := to.resume(); alive && to.depth != 0 {
-			to.bury()
-		}
+	}
+	if s.dying != nil {
+		s.bury()
 	}
 }
 
-// Rest is Switch for a coroutine that has nothing to do. It leaves the chain, so
-// that it can be stopped, in which case Rest returns false.
-func (s *Set) Rest(from, to *Coro) bool {
-	s.target = to
-	from.depth = 0
-	return from.yield(struct{}{})
+// Aim names the coroutine that is to get control.
+func (s *Set) Aim(to *Coro) { s.target = to }
+
+// Reached reports whether c is the coroutine aimed at.
+func (s *Set) Reached(c *Coro) bool { return s.target == c }
+
+// Route returns the one function that from must call to pass control on.
+func (s *Set) Route(from *Coro) (Resume, Yield) {
+	to := s.target
+	if to.depth != 0 || from.depth == maxDepth {
+		from.depth = 0
+		return nil, from.yield
+	}
+	to.depth = from.depth + 1
+	return to.resume, nil
 }
 
-// Bequeath names the coroutine that gets control when the running one ends.
-func (s *Set) Bequeath(to *Coro) { s.target = to }
+// Rest is Switch for a coroutine that has nothing to do. It leaves the chain at
+// once, so that nothing has to pass through it.
+func (s *Set) Rest(from, to *Coro) {
+	s.target = to
+	from.depth = 0
+	from.yield(struct{}{})
+}
 
-// bury lets c finish its Goexit, at the expense of a goroutine made for that.
-// Such a coroutine is the only kind that yields without leaving the chain.
-func (c *Coro) bury() {
-	done := make(chan struct{})
+// Die passes control to the root from a coroutine that runtime.Goexit is ending.
+// Pull repeats a Goexit in the resumer, so c must not end under an innocent one.
+func (s *Set) Die(c *Coro) {
+	s.dying = c
+	s.Rest(c, &s.root)
+}
+
+// bury lets the dying coroutine end, at the expense of a goroutine made for that.
+func (s *Set) bury() {
+	c, done := s.dying, make(chan struct{})
+	s.dying = nil
 	go func() {
 		defer close(done)
-		c.stop()
+		c.resume()
 	}()
 	<-done
 }
