@@ -33,17 +33,23 @@ func Gather[T any](co *Co, fns ...func(*Co) (T, error)) ([]T, error) {
 // collect runs n calls of fn. namesake gives the function that each is named after.
 func collect[T any](co *Co, limit, n int, namesake func(int) uintptr, fn func(*Co, int) (T, error)) ([]T, error) {
 	co.Checkpoint()
-	results := make([]T, n)
+	results, returned := make([]T, n), 0
 	err := co.Group(func(g *Group) error {
 		g.SetLimit(limit)
 		for i := range n {
 			g.Submit(co, func(co *Co) (err error) {
 				results[i], err = fn(co, i)
+				if err == nil {
+					returned++
+				}
 				return err
 			}).co.entry = namesake(i)
 		}
 		return nil
 	})
+	if err == nil && returned < n {
+		err = ErrCancelled // shutdown reached the tasks, while a Cleanup protects this one
+	}
 	return results, err
 }
 
@@ -54,7 +60,8 @@ func collect[T any](co *Co, limit, n int, namesake func(int) uintptr, fn func(*C
 // Each other value that is returned without an error is passed to release, unless
 // that is nil. release must not suspend.
 //
-// If cancelled, First cancels and joins its tasks, and releases every value.
+// If cancelled, First cancels and joins its tasks, and releases every value. The
+// failures so far go with the unwinding.
 func First[T any](co *Co, release func(T), fns ...func(*Co) (T, error)) (winner T, err error) {
 	co.Checkpoint()
 	if len(fns) == 0 {
@@ -87,13 +94,18 @@ func First[T any](co *Co, release func(T), fns ...func(*Co) (T, error)) (winner 
 		}
 		return nil
 	})
+	if err != nil && co.asked() {
+		// The group let failures take the cancellation's place, but here they are not the outcome.
+		co.carry(err)
+		co.throw()
+	}
 	returned = true
 	if won && err != nil {
 		co.loop.report(slog.LevelWarn, hook.ReportAttempt, "aio: an attempt of First failed, and another succeeded", "task", co.Name(), "err", err)
 		return winner, nil
 	}
 	if !won && err == nil {
-		return winner, ErrCancelled // the attempts were cancelled behind First's back
+		return winner, ErrCancelled // as in collect
 	}
 	return winner, err
 }
