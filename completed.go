@@ -7,15 +7,16 @@ import (
 )
 
 // AsCompleted yields each of handles once it is done, in the order in which they
-// end. Ranging over it suspends only while none of the rest is done.
+// end; those that are done already come first, in the order given. Ranging over it
+// suspends only while none of the rest is done.
 //
-// It reads no result and cancels nothing. So if it is cancelled, or the loop over
-// it breaks, every result is still in its handle, and the pending ones run on.
+// If cancelled, or if the loop over it breaks, AsCompleted has read no result and
+// cancelled nothing: every result is still in its handle, and the rest run on.
 func AsCompleted[H Handle](co *Co, handles ...H) iter.Seq[H] {
 	return func(yield func(H) bool) {
 		co.Checkpoint()
-		var arrived arrivals
-		watchers := make([]watcher, len(handles))
+		var arrived arrivals[H]
+		watchers := make([]watcher[H], len(handles))
 		defer func() {
 			for i := range watchers {
 				if w := &watchers[i]; w.link.Linked() {
@@ -23,10 +24,10 @@ func AsCompleted[H Handle](co *Co, handles ...H) iter.Seq[H] {
 				}
 			}
 		}()
-		arrived.order = make([]int, 0, len(handles))
+		arrived.order = make([]H, 0, len(handles))
 		for i, h := range handles {
 			w := &watchers[i]
-			w.future, w.index, w.arrived, w.link.Value = h.target().future, i, &arrived, w
+			w.future, w.handle, w.arrived, w.link.Value = h.target().future, h, &arrived, w
 			co.verifyOwn(w.future)
 			if h.Done() {
 				w.run()
@@ -39,27 +40,28 @@ func AsCompleted[H Handle](co *Co, handles ...H) iter.Seq[H] {
 			for i == len(arrived.order) {
 				arrived.Wait(co, nil)
 			}
-			if !yield(handles[arrived.order[i]]) {
+			if !yield(arrived.order[i]) {
 				return
 			}
 		}
 	}
 }
 
-type arrivals struct {
+type arrivals[H any] struct {
 	WaitQueue
-	order []int
+	order []H
 }
 
-type watcher struct {
+// A watcher is the step that tells of one handle's end.
+type watcher[H any] struct {
 	link    list.Node[step]
 	future  *promise
-	index   int
-	arrived *arrivals
+	handle  H
+	arrived *arrivals[H]
 }
 
-func (w *watcher) run() {
-	w.arrived.order = append(w.arrived.order, w.index)
+func (w *watcher[H]) run() {
+	w.arrived.order = append(w.arrived.order, w.handle)
 	w.arrived.WakeOne()
 }
 
