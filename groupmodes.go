@@ -7,8 +7,12 @@ import (
 )
 
 // KeepGoing makes a child's failure leave the other children and the body running.
-// [Co.Group] still returns every failure, and a panic still stops the group.
-func (g *Group) KeepGoing() { g.keepGoing = true }
+// [Co.Group] still returns every failure, beside [ErrTimeout] if a timeout stops it.
+// A panic, or an error from the body, still stops the group.
+func (g *Group) KeepGoing() {
+	// Failures do not explain why this group stopped, so a request that lands must.
+	g.keepGoing, g.cutShort = true, true
+}
 
 // Background starts fn as a child that is cancelled once the body and the other
 // children have ended, such as a heartbeat. It does not count toward the limit. Its
@@ -29,7 +33,8 @@ func (g *Group) SetLimit(n int) {
 
 func (g *Group) full() bool { return g.limit > 0 && g.foreground >= g.limit }
 
-// Submit is [Group.Go], but suspends while the group is at its limit.
+// Submit is [Group.Go], but suspends while the group is at its limit. A child that
+// calls it keeps its own place meanwhile, so if all of them do, none can go on.
 //
 // If cancelled, Submit has started nothing, and the next waiter gets the room.
 func (g *Group) Submit(co *Co, fn func(*Co) error) *Task[struct{}] {
@@ -50,7 +55,7 @@ func (g *Group) Submit(co *Co, fn func(*Co) error) *Task[struct{}] {
 
 // Start is [Group.Submit], but also suspends until the child calls ready: when a
 // server is listening, say. It returns an error if the child ends before that; the
-// child's own failure goes to the group.
+// child's own failure goes to the group. ready must be called on the loop.
 //
 // If cancelled, Start leaves the child to the group.
 func (g *Group) Start(co *Co, fn func(co *Co, ready func()) error) (*Task[struct{}], error) {
