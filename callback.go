@@ -34,7 +34,7 @@ func (c *callback) run() {
 
 // After calls fn once d has passed, or on the next turn if d is zero or less. fn
 // runs outside any task, so it must not suspend; it may use co to start tasks and
-// to call After. It does not run once the last task has ended.
+// to call After. The loop does not stay alive for it.
 //
 // Calling stop prevents the call, and reports whether it was in time to.
 func (co *Co) After(d time.Duration, fn func()) (stop func() bool) {
