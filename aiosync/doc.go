@@ -1,5 +1,7 @@
 // Package aiosync has the locks and queues by which the tasks of one aio loop wait
-// for each other. Each is fair, and loses nothing when a waiter is cancelled.
+// for each other. Each wakes its waiters in the order in which they came, and loses
+// nothing when one is cancelled. As in asyncio, a running task cannot overtake the
+// waiters at a Mutex or Semaphore, but can at a Queue.
 //
 // Code between two suspensions is already atomic, so a lock is needed only around
 // code that suspends. None of these types may be used from another goroutine or
