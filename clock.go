@@ -81,3 +81,11 @@ func (s *spares[T]) put(v *T) {
 		*s = append(*s, v)
 	}
 }
+
+// Timers leaves out the timer that trims memory, which can wake no task.
+func (l *inside) Timers() int {
+	if l.trim.Armed() {
+		return l.timers.Len() - 1
+	}
+	return l.timers.Len()
+}

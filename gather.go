@@ -48,7 +48,7 @@ func collect[T any](co *Co, limit, n int, namesake func(int) uintptr, fn func(*C
 		return nil
 	})
 	if err == nil && returned < n {
-		err = ErrCancelled // shutdown reached the tasks, while a Cleanup protects this one
+		err = ErrCancelled // something reached the tasks without passing through this one
 	}
 	return results, err
 }

@@ -112,9 +112,13 @@ func (l *Loop) closeLedger() []error {
 }
 
 func (l *Loop) report(level slog.Level, kind, message string, args ...any) {
+	(*inside)(l).Log(level, message, append(args, hook.ReportKey, kind)...)
+}
+
+func (l *inside) Log(level slog.Level, message string, args ...any) {
 	logger := l.logger
 	if logger == nil {
 		logger = slog.Default()
 	}
-	logger.Log(l.values.ctx, level, message, append(args, hook.ReportKey, kind)...)
+	logger.Log(l.values.ctx, level, message, args...)
 }

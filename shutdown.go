@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"strings"
 	"time"
 
@@ -126,7 +127,16 @@ func (l *Loop) escalate() {
 		cancelAll(l.tasks.All(), errGraceOver)
 		return
 	}
-	for co := range l.walk() {
+	// The children of a group inside a Cleanup share its protection.
+	protectedBelow := math.MaxInt
+	for co, depth := range l.walk() {
+		if depth > protectedBelow {
+			continue
+		}
+		if protectedBelow = math.MaxInt; co.parent != nil && co.parent.scope.depth > 0 {
+			protectedBelow = depth
+			continue
+		}
 		co.insist(errGraceOver)
 	}
 }
@@ -146,11 +156,7 @@ func (l *Loop) finished() bool { return l.tasks.Empty() && l.shutdown.abandoned.
 
 // deadlocked reports whether a loop with nothing ready can never wake.
 func (l *Loop) deadlocked() bool {
-	timers := l.timers.Len()
-	if l.trim.Armed() {
-		timers--
-	}
-	return timers == 0 && l.expected == 0 && !l.watching && !l.exposed && !l.polling()
+	return (*inside)(l).Timers() == 0 && l.expected == 0 && !l.watching && !l.exposed && !l.polling()
 }
 
 func (l *Loop) reportDeadlock() {
@@ -170,6 +176,7 @@ func (l *Loop) reportDeadlock() {
 func (l *Loop) outcome() error {
 	s := &l.shutdown
 	s.stage = over
+	l.timers.Remove(&s.timer)
 	err := l.main.err
 	switch {
 	case s.panic != nil || s.goexit:

@@ -137,7 +137,9 @@ func TestTaskThatIgnoresTheShutdownIsNamedAndEnded(t *testing.T) {
 func TestCleanupKeepsItsBoundPastTheGracePeriod(t *testing.T) {
 	e := try(t, func(co *aio.Co) error {
 		co.Go(func(co *aio.Co) error {
-			return co.Finally(nap(co, time.Hour), time.Minute, func(error) error { return nap(co, 30*sec)() })
+			return co.Finally(nap(co, time.Hour), time.Minute, func(error) error {
+				return group(co, func(co *aio.Co) error { return group(co, sleeps(30*sec, nil)) })
+			})
 		})
 		return nil
 	})

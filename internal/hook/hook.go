@@ -3,6 +3,8 @@
 // or return aio's types as any.
 package hook
 
+import "log/slog"
+
 var (
 	// LoopOf returns the loop of a *aio.Co. Unlike Co.Loop, it does not count
 	// as opening a way in from outside.
@@ -28,6 +30,12 @@ type Loop interface {
 
 	// AtExit runs fn after the last task has ended, before Run returns.
 	AtExit(fn func())
+
+	// Log writes to the loop's logger.
+	Log(level slog.Level, message string, args ...any)
+
+	// Timers counts the timers of tasks and callbacks.
+	Timers() int
 
 	// Tasks describes the first limit live tasks, each before its children, and
 	// counts the rest. It must be called from a function given to Post.
