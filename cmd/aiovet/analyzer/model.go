@@ -1,0 +1,286 @@
+package analyzer
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"iter"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/inspect"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/cfg"
+)
+
+// modelAnalyzer is apart from Analyzer because only it needs to run on dependencies.
+var modelAnalyzer = &analysis.Analyzer{
+	Name:       "aiomodel",
+	Doc:        "work out which functions block, suspend or recover",
+	Requires:   []*analysis.Analyzer{inspect.Analyzer},
+	FactTypes:  []analysis.Fact{new(effects)},
+	ResultType: reflect.TypeFor[*model](),
+	Run:        buildModel,
+}
+
+type cursor = inspector.Cursor
+
+// A model is what the checks know about a package.
+type model struct {
+	info      *types.Info
+	functions []*function // in source order
+	byNode    map[ast.Node]*function
+	declared  map[*types.Func]*function
+	imported  map[*types.Func]effects
+	reads     map[*types.Var][]cursor  // the identifier, or the selector of a field
+	writes    map[*types.Var][]binding // to variables and fields
+	varRoles  map[*types.Var]role
+	ignores   ignores
+}
+
+// A function is a declaration with a body, or a literal.
+type function struct {
+	at      cursor
+	parent  *function
+	typ     *ast.FuncType
+	body    *ast.BlockStmt
+	sig     *types.Signature
+	co      *types.Var // its *aio.Co parameter, if it has one
+	steps   []cursor   // its own calls and channel operations, not those of its literals
+	effects effects
+	graph   *cfg.CFG
+}
+
+// A binding gives a variable a value: the result'th of an expression, or with
+// ranged, each of its elements.
+type binding struct {
+	at     cursor
+	value  ast.Expr
+	result int
+	ranged bool
+}
+
+func buildModel(pass *analysis.Pass) (any, error) {
+	m := &model{
+		info:     pass.TypesInfo,
+		byNode:   map[ast.Node]*function{},
+		declared: map[*types.Func]*function{},
+		imported: map[*types.Func]effects{},
+		reads:    map[*types.Var][]cursor{},
+		writes:   map[*types.Var][]binding{},
+		varRoles: map[*types.Var]role{},
+	}
+	if isStandard(pass) {
+		return m, nil
+	}
+	root := pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()
+	m.ignores = findIgnores(pass.Fset, root)
+	for at := range root.Preorder() {
+		switch n := at.Node().(type) {
+		case *ast.FuncDecl:
+			if obj, ok := m.info.Defs[n.Name].(*types.Func); ok && n.Body != nil {
+				m.declared[obj] = m.addFunction(at, n.Type, n.Body, obj.Signature())
+			}
+		case *ast.FuncLit:
+			m.addFunction(at, n.Type, n.Body, m.info.TypeOf(n).(*types.Signature))
+		case *ast.Ident:
+			m.addMention(pass, at, n)
+		case *ast.CallExpr, *ast.SendStmt, *ast.UnaryExpr, *ast.RangeStmt, *ast.SelectStmt:
+			if f := m.enclosing(at); f != nil && at.ParentEdgeKind() != edge.GoStmt_Call {
+				f.steps = append(f.steps, at)
+			}
+		}
+	}
+	m.inferEffects()
+	for obj, f := range m.declared {
+		if e := f.effects; e != (effects{}) && obj.Exported() && pass.Pkg.Path() != aioPath {
+			pass.ExportObjectFact(obj, &e)
+		}
+	}
+	return m, nil
+}
+
+// isStandard reports whether the package is in the standard library, which is known
+// from a table: to go by its source, nearly all of it may block.
+func isStandard(pass *analysis.Pass) bool {
+	first, _, _ := strings.Cut(pass.Pkg.Path(), "/")
+	inModule := pass.Module != nil && pass.Module.Path != "" && pass.Module.Path != "std"
+	return !inModule && !strings.Contains(first, ".") && !strings.HasPrefix(first, "command-line-arguments")
+}
+
+func (m *model) addFunction(at cursor, typ *ast.FuncType, body *ast.BlockStmt, sig *types.Signature) *function {
+	f := &function{at: at, parent: m.enclosing(at), typ: typ, body: body, sig: sig, co: coParam(sig)}
+	m.functions = append(m.functions, f)
+	m.byNode[at.Node()] = f
+	return f
+}
+
+func (m *model) addMention(pass *analysis.Pass, at cursor, id *ast.Ident) {
+	switch obj := m.info.ObjectOf(id).(type) {
+	case *types.Func:
+		var e effects
+		if obj.Pkg() != pass.Pkg && pass.ImportObjectFact(obj.Origin(), &e) {
+			m.imported[obj.Origin()] = e
+		}
+	case *types.Var:
+		obj = obj.Origin()
+		if at.ParentEdgeKind() == edge.SelectorExpr_Sel {
+			at = at.Parent()
+		}
+		if b, ok := bindingAt(at, obj); ok {
+			m.writes[obj] = append(m.writes[obj], b)
+		} else if m.info.Defs[id] == nil {
+			m.reads[obj] = append(m.reads[obj], at)
+		}
+	}
+}
+
+// bindingAt returns what v is given, if this mention of it gives it a value.
+func bindingAt(at cursor, v *types.Var) (binding, bool) {
+	var values []ast.Expr
+	kind, i := at.ParentEdge()
+	switch parent := at.Parent().Node(); kind {
+	case edge.AssignStmt_Lhs:
+		values = parent.(*ast.AssignStmt).Rhs
+	case edge.ValueSpec_Names:
+		values = parent.(*ast.ValueSpec).Values
+	case edge.KeyValueExpr_Key:
+		return binding{at: at, value: parent.(*ast.KeyValueExpr).Value}, v.IsField()
+	case edge.RangeStmt_Key, edge.RangeStmt_Value:
+		return binding{at: at, value: parent.(*ast.RangeStmt).X, ranged: true}, true
+	}
+	switch len(values) {
+	case 0:
+		return binding{}, false
+	case 1:
+		return binding{at: at, value: values[0], result: i}, true
+	}
+	return binding{at: at, value: values[i]}, true
+}
+
+// enclosing returns the innermost function around at, or nil.
+func (m *model) enclosing(at cursor) *function {
+	for outer := range at.Parent().Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+		return m.byNode[outer.Node()]
+	}
+	return nil
+}
+
+// variable returns the variable or field that e names, or nil.
+func (m *model) variable(e ast.Expr) *types.Var {
+	if sel, ok := ast.Unparen(e).(*ast.SelectorExpr); ok {
+		e = sel.Sel
+	}
+	if id, ok := ast.Unparen(e).(*ast.Ident); ok {
+		if v, ok := m.info.ObjectOf(id).(*types.Var); ok {
+			return v.Origin()
+		}
+	}
+	return nil
+}
+
+// origin follows local variables that are assigned once, back to their value.
+func (m *model) origin(e ast.Expr) ast.Expr {
+	for {
+		e = ast.Unparen(e)
+		v := m.variable(e)
+		if v == nil || v.Kind() != types.LocalVar || len(m.writes[v]) != 1 {
+			return e
+		}
+		b := m.writes[v][0]
+		// Going only backward, or to a literal, cannot go round in a circle.
+		if b.ranged || b.result != 0 || b.value.End() > e.Pos() && !isA[*ast.FuncLit](b.value) {
+			return e
+		}
+		e = b.value
+	}
+}
+
+// funcObject returns the declared function or method that e stands for, or nil.
+func (m *model) funcObject(e ast.Expr) *types.Func {
+	switch e := m.origin(e).(type) {
+	case *ast.IndexExpr:
+		return m.funcObject(e.X)
+	case *ast.IndexListExpr:
+		return m.funcObject(e.X)
+	case *ast.SelectorExpr:
+		return m.funcObject(e.Sel)
+	case *ast.Ident:
+		if fn, ok := m.info.Uses[e].(*types.Func); ok {
+			return fn.Origin()
+		}
+	}
+	return nil
+}
+
+// resolve returns the function of this package that e stands for, or nil.
+func (m *model) resolve(e ast.Expr) *function {
+	if lit, ok := m.origin(e).(*ast.FuncLit); ok {
+		return m.byNode[lit]
+	}
+	return m.declared[m.funcObject(e)]
+}
+
+// callee names what e calls as [qualified] does, or a built-in by its bare name.
+// It returns "" if e is not such a call.
+func (m *model) callee(e ast.Node) string {
+	call, ok := e.(*ast.CallExpr)
+	if !ok {
+		return ""
+	}
+	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok && isA[*types.Builtin](m.info.Uses[id]) {
+		return id.Name
+	}
+	return qualified(m.funcObject(call.Fun))
+}
+
+// everCalls reports whether one of the named functions is called anywhere under at.
+func (m *model) everCalls(at cursor, names ...string) bool {
+	for call := range at.Preorder((*ast.CallExpr)(nil)) {
+		if slices.Contains(names, m.callee(call.Node())) {
+			return true
+		}
+	}
+	return false
+}
+
+// calls yields those of f's steps that are calls.
+func (f *function) calls() iter.Seq2[cursor, *ast.CallExpr] {
+	return func(yield func(cursor, *ast.CallExpr) bool) {
+		for _, step := range f.steps {
+			if call, ok := step.Node().(*ast.CallExpr); ok && !yield(step, call) {
+				return
+			}
+		}
+	}
+}
+
+func (f *function) declares(v *types.Var) bool { return within(v.Pos(), f.at.Node()) }
+
+func within(pos token.Pos, n ast.Node) bool { return n.Pos() <= pos && pos < n.End() }
+
+func isA[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
+}
+
+// receiver returns x for a call x.f(), and otherwise nil.
+func receiver(call *ast.CallExpr) ast.Expr {
+	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		return sel.X
+	}
+	return nil
+}
+
+// selected returns the name that is selected from the expression at, or "".
+func selected(at cursor) string {
+	if at.ParentEdgeKind() == edge.SelectorExpr_X {
+		return at.Parent().Node().(*ast.SelectorExpr).Sel.Name
+	}
+	return ""
+}
+
+func isDeferred(step cursor) bool { return step.ParentEdgeKind() == edge.DeferStmt_Call }

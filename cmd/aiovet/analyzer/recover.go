@@ -1,0 +1,226 @@
+package analyzer
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/cfg"
+)
+
+const useRecover = "use Co.Recover, which lets a cancellation pass"
+
+// checkRecover reports a recover that stands between a suspension and its task.
+func (c *checker) checkRecover(f *function) {
+	for step, call := range f.calls() {
+		e := c.valueEffects(call.Fun)
+		if e.Recovers && isDeferred(step) && c.unwindsAfter(f, step) {
+			if lit, ok := call.Fun.(*ast.FuncLit); ok {
+				c.reportf(c.swallowingRecover(c.byNode[lit]), "recover can swallow the task's cancellation; %s", useRecover)
+			} else {
+				c.reportf(call, "%s calls recover, which can swallow the task's cancellation; %s", spelled(call.Fun), useRecover)
+			}
+		}
+		for i, arg := range call.Args {
+			sig := underlying[*types.Signature](c.info.TypeOf(arg))
+			if e.Swallows && sig != nil && !c.passesCo(call) && coParam(sig) == nil &&
+				c.argumentRole(call, i)&^here == 0 && c.valueEffects(arg).Exposed {
+				c.reportf(call, "%s calls recover around a function that suspends, and can swallow the task's cancellation; %s",
+					spelled(call.Fun), useRecover)
+			}
+		}
+	}
+}
+
+// swallowingRecover returns a call of recover in f after which f can return, if what
+// was recovered is a cancellation.
+func (m *model) swallowingRecover(f *function) ast.Node {
+	for _, step := range f.steps {
+		if m.callee(step.Node()) != "recover" || isDeferred(step) || m.ignores.covers(step.Node().Pos()) {
+			continue
+		}
+		s := supposition{m, f, step.Node().(ast.Expr)}
+		if !s.panicsInHelper(step.Parent().Node()) && s.returns(s.recovered) {
+			return step.Node()
+		}
+	}
+	return nil
+}
+
+// A supposition follows f's branches as if the value recovered were a cancellation:
+// an error of a private type that is aio.ErrCancelled.
+type supposition struct {
+	*model
+	f         *function
+	recovered ast.Expr
+}
+
+// A truth is the set of values that a condition may have.
+type truth struct{ yes, no bool }
+
+var either = truth{true, true}
+
+func exactly(b bool) truth { return truth{b, !b} }
+
+// returns reports whether f can return normally after from, or from its start.
+func (s supposition) returns(from ast.Node) (returns bool) {
+	for stmt := range s.f.at.Preorder((*ast.ReturnStmt)(nil)) {
+		if from != nil && within(from.Pos(), stmt.Node()) && s.enclosing(stmt) == s.f {
+			return true
+		}
+	}
+	s.walk(s.f, from, func(n ast.Node) bool {
+		returns = returns || isA[*ast.ReturnStmt](n)
+		return !s.panicsInHelper(n)
+	}, s.branches)
+	return returns
+}
+
+// panicsInHelper reports whether n hands the value to a function that panics with it.
+func (s supposition) panicsInHelper(n ast.Node) bool {
+	for n := range ast.Preorder(n) {
+		call, ok := n.(*ast.CallExpr)
+		if !ok {
+			continue
+		}
+		helper, i := s.resolve(call.Fun), slices.IndexFunc(call.Args, s.isValue)
+		if helper == nil || i < 0 || i >= helper.sig.Params().Len() || s.callee(s.recovered) != "recover" {
+			continue
+		}
+		if uses := s.reads[helper.sig.Params().At(i)]; len(uses) > 0 {
+			return !supposition{s.model, helper, uses[0].Node().(ast.Expr)}.returns(nil)
+		}
+	}
+	return false
+}
+
+func (s supposition) branches(b *cfg.Block) []*cfg.Block {
+	if len(b.Succs) != 2 {
+		return b.Succs
+	}
+	t := either
+	switch stmt := b.Succs[0].Stmt.(type) {
+	case *ast.IfStmt:
+		t = s.evaluate(stmt.Cond)
+	case *ast.CaseClause:
+		t = s.matches(stmt)
+	}
+	switch {
+	case !t.no:
+		return b.Succs[:1]
+	case !t.yes:
+		return b.Succs[1:]
+	}
+	return b.Succs
+}
+
+func (s supposition) matches(clause *ast.CaseClause) truth {
+	at, _ := s.f.at.FindNode(clause)
+	t := exactly(false)
+	for _, e := range clause.List {
+		one := either
+		switch stmt := at.Parent().Parent().Node().(type) {
+		case *ast.TypeSwitchStmt:
+			for guard := range ast.Preorder(stmt.Assign) {
+				if assert, ok := guard.(*ast.TypeAssertExpr); ok && s.isValue(assert.X) {
+					one = exactly(s.hasType(e))
+				}
+			}
+		case *ast.SwitchStmt:
+			if stmt.Tag == nil {
+				one = s.evaluate(e)
+			} else if s.isValue(stmt.Tag) {
+				one = exactly(false)
+			}
+		}
+		t = truth{t.yes || one.yes, t.no && one.no}
+	}
+	return t
+}
+
+func (s supposition) evaluate(cond ast.Expr) truth {
+	switch e := s.origin(cond).(type) {
+	case *ast.UnaryExpr:
+		if t := s.evaluate(e.X); e.Op == token.NOT {
+			return truth{t.no, t.yes}
+		}
+	case *ast.BinaryExpr:
+		switch x, y := s.evaluate(e.X), s.evaluate(e.Y); e.Op {
+		case token.LAND:
+			return truth{x.yes && y.yes, x.no || y.no}
+		case token.LOR:
+			return truth{x.yes || y.yes, x.no && y.no}
+		case token.EQL, token.NEQ:
+			if s.isValue(e.X) || s.isValue(e.Y) {
+				return exactly(e.Op == token.NEQ)
+			}
+		}
+	case *ast.CallExpr:
+		if name := s.callee(e); (name == "errors.Is" || name == "errors.As") && len(e.Args) == 2 && s.isValue(e.Args[0]) {
+			v := s.variable(e.Args[1])
+			return exactly(v != nil && cancellations.has(packageKey(v.Pkg())+"."+v.Name()))
+		}
+	case *ast.Ident:
+		if b, ok := s.lastBinding(e); ok && b.result == 1 {
+			if assert, ok := b.value.(*ast.TypeAssertExpr); ok && s.isValue(assert.X) {
+				return exactly(s.hasType(assert.Type))
+			}
+			if s.callee(b.value) == "errors.AsType" && s.isValue(b.value.(*ast.CallExpr).Args[0]) {
+				return exactly(false)
+			}
+		}
+	}
+	return either
+}
+
+var cancellations = names(`aio.ErrCancelled context.Canceled`)
+
+// lastBinding returns the assignment to id's variable that is nearest before id.
+func (s supposition) lastBinding(id *ast.Ident) (last binding, ok bool) {
+	for _, b := range s.writes[s.variable(id)] {
+		if b.value.End() <= id.Pos() {
+			last, ok = b, true
+		}
+	}
+	return last, ok
+}
+
+// isValue reports whether e is the recovered value, perhaps asserted to be an error.
+func (s supposition) isValue(e ast.Expr) bool {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.TypeAssertExpr:
+		return s.hasType(e.Type) && s.isValue(e.X)
+	case *ast.Ident:
+		if b, ok := s.lastBinding(e); ok {
+			return b.result == 0 && s.isValue(b.value)
+		}
+		v := s.variable(e)
+		return v != nil && (v == s.variable(s.recovered) || s.isSwitchedValue(v))
+	}
+	return ast.Unparen(e) == s.recovered
+}
+
+// isSwitchedValue reports whether v is the x of a switch x := value.(type).
+func (s supposition) isSwitchedValue(v *types.Var) bool {
+	at, ok := s.f.at.FindByPos(v.Pos(), v.Pos()+1)
+	if !ok || at.ParentEdgeKind() != edge.AssignStmt_Lhs || at.Parent().ParentEdgeKind() != edge.TypeSwitchStmt_Assign {
+		return false
+	}
+	return s.isValue(at.Parent().Node().(*ast.AssignStmt).Rhs[0].(*ast.TypeAssertExpr).X)
+}
+
+// hasType reports whether a cancellation can be asserted to the type e.
+func (s supposition) hasType(e ast.Expr) bool {
+	iface := underlying[*types.Interface](s.info.TypeOf(e))
+	if iface == nil {
+		return false
+	}
+	for method := range iface.Methods() {
+		if method.Name() != "Error" && method.Name() != "Unwrap" {
+			return false
+		}
+	}
+	return true
+}
