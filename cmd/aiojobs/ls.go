@@ -1,0 +1,119 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/cmd/aiojobs/internal/console"
+	"github.com/aio-go/aio/cmd/aiojobs/internal/job"
+	"github.com/aio-go/aio/cmd/aiojobs/internal/queue"
+)
+
+func lsCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "ls",
+		Short:   "List the jobs",
+		Example: "  aiojobs ls --state failed\n  aiojobs ls --batch jobs.txt --json",
+		Args:    takes(0),
+	}
+	batch := cmd.Flags().String("batch", "", "only the jobs of the batch with this `name`")
+	state := cmd.Flags().String("state", "", "only the jobs in this `state`: pending, retrying, done or failed")
+	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each job, one a line")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		want := job.State(*state)
+		if !slices.Contains([]job.State{"", job.Pending, job.Retrying, job.Done, job.Failed}, want) {
+			return errors.New("--state must be pending, retrying, done or failed")
+		}
+		return a.withQueue(func(co *aio.Co, q *queue.Queue) error {
+			jobs, err := selectJobs(co, q, *batch, nil)
+			if err != nil {
+				return err
+			}
+			jobs = slices.DeleteFunc(jobs, func(j job.Job) bool { return want != "" && j.Last.State != want })
+			a.console.Print(func(w io.Writer) error {
+				if *asJSON {
+					return writeJSON(w, jobs, entryOf)
+				}
+				return writeTable(w, jobs)
+			})
+			return nil
+		})
+	}
+	return cmd
+}
+
+// An entry is a job as --json shows it.
+type entry struct {
+	ID      string `json:"id"`
+	Batch   string `json:"batch"`
+	Command string `json:"command"`
+	job.Result
+}
+
+func entryOf(j job.Job) entry { return entry{j.ID, j.Batch, j.Command, j.Last} }
+
+func writeJSON[T any](w io.Writer, jobs []job.Job, view func(job.Job) T) error {
+	out := bufio.NewWriter(w)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for _, j := range jobs {
+		if err := encoder.Encode(view(j)); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func writeTable(w io.Writer, jobs []job.Job) error {
+	out := bufio.NewWriter(w)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSTATE\tFAILURES\tTIME\tREASON\tBATCH\tCOMMAND")
+	for _, j := range jobs {
+		took := "-"
+		if !j.Last.Started.IsZero() {
+			took = j.Last.Took().String()
+		}
+		cells := []string{j.ShortID(), string(j.Last.State), fmt.Sprint(j.Last.Failures), took, cmp.Or(j.Last.Reason, "-"), j.Batch, j.Command}
+		for i, cell := range cells {
+			cells[i] = console.Line(cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return cmp.Or(table.Flush(), out.Flush())
+}
+
+// selectJobs returns the jobs of a batch whose IDs start with one of ids, or all of
+// them if there are no ids.
+func selectJobs(co *aio.Co, q *queue.Queue, batch string, ids []string) ([]job.Job, error) {
+	jobs, err := q.List(co, batch)
+	if err == nil && len(jobs) == 0 && batch != "" {
+		err = fmt.Errorf("there is no batch %q; ls shows the names", batch)
+	}
+	if err != nil || len(ids) == 0 {
+		return jobs, err
+	}
+	slices.SortFunc(jobs, func(a, b job.Job) int { return strings.Compare(a.ID, b.ID) })
+	var chosen []job.Job
+	for _, id := range ids {
+		i, _ := slices.BinarySearchFunc(jobs, id, func(j job.Job, id string) int { return strings.Compare(j.ID, id) })
+		matches := func(i int) bool { return id != "" && i < len(jobs) && strings.HasPrefix(jobs[i].ID, id) }
+		switch {
+		case !matches(i):
+			return nil, fmt.Errorf("no job's ID starts with %q; ls shows the IDs", id)
+		case matches(i + 1):
+			return nil, fmt.Errorf("more than one job's ID starts with %q; give more of it", id)
+		}
+		chosen = append(chosen, jobs[i])
+	}
+	return chosen, nil
+}
