@@ -1,0 +1,93 @@
+package aionet
+
+import (
+	"io"
+	"net"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aiosync"
+)
+
+// A transport carries a Conn's bytes. No method blocks, and each slice is non-empty.
+type transport interface {
+	// Read returns some bytes or an error, never both.
+	Read(p []byte) (int, error)
+
+	// Write takes some of p, or returns an error. What it has taken goes out with
+	// no further call.
+	Write(p []byte) (int, error)
+
+	// flush is blocked until all that was taken has been handed to the system.
+	flush() error
+
+	// closeWrite is called once, after a flush, and is followed by one.
+	closeWrite() error
+
+	// close with reset makes the peer's reads fail, where the network allows it.
+	close(reset bool) error
+}
+
+// A Conn is a stream of bytes in each direction, with buffered reads. Any tasks of
+// its loop may use it at once: reads take turns, and so do writes, each call whole.
+//
+// A task that its peer never keeps waiting still yields now and then, so a flood
+// can neither starve the loop nor outrun a cancellation.
+type Conn struct {
+	end       endpoint
+	transport transport
+
+	reading   aiosync.Mutex
+	in        buffer
+	readErr   error // what follows the bytes in the buffer, for good
+	lineLimit int
+
+	writing  aiosync.Mutex
+	partial  bool  // the transport has some of a Write's bytes, but not all
+	writeErr error // for good
+}
+
+// newConn returns a Conn that is closed until it is given a transport.
+func (h *host) newConn(local, remote net.Addr) *Conn {
+	return &Conn{end: endpoint{host: h, local: local, remote: remote}, lineLimit: defaultLineLimit}
+}
+
+func (c *Conn) open(t transport) *Conn {
+	c.transport = t
+	c.end.register(c)
+	return c
+}
+
+// LocalAddr returns the address of this end.
+func (c *Conn) LocalAddr() net.Addr { return c.end.local }
+
+// RemoteAddr returns the address of the peer.
+func (c *Conn) RemoteAddr() net.Addr { return c.end.remote }
+
+// Close closes the connection, and never suspends. Calls that wait on it, and all
+// later ones, return an error that is [net.ErrClosed].
+//
+// What finished Writes have sent is still delivered. But if a Write has been cut
+// off, Close resets the connection, so that the peer does not take the fragment
+// for the whole. Unix sockets have no reset: there the peer sees an early end.
+func (c *Conn) Close() error {
+	return c.end.close(func() error {
+		c.in.discard(c.in.len())
+		return c.transport.close(c.partial)
+	})
+}
+
+// IO returns a view of c for bufio, encoding/json and the like, which only co's task
+// may use. Its Read and Write are those of c, and suspend as they do.
+//
+// If cancelled, the task unwinds through whatever was using the view. c loses
+// nothing, but a decoder may lose what it had already read: do not use it again.
+// Do not give the view to code that holds a sync.Mutex or starts goroutines.
+func (c *Conn) IO(co *aio.Co) io.ReadWriter { return view{c, co} }
+
+type view struct {
+	conn *Conn
+	co   *aio.Co
+}
+
+func (v view) Read(p []byte) (int, error)  { return v.conn.Read(v.co, p) }
+func (v view) Write(p []byte) (int, error) { return v.conn.Write(v.co, p) }

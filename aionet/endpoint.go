@@ -1,0 +1,136 @@
+package aionet
+
+import (
+	"errors"
+	"io"
+	"net"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/poll"
+)
+
+// A task whose peer never makes it wait would keep the loop to itself, and never
+// meet its cancellation. So work is charged to the endpoint, in units of very
+// roughly 200 ns, and a task that has spent the budget without suspending yields.
+const (
+	budget        = 1024
+	callCost      = 1
+	transportCost = 8
+	bytesPerUnit  = 1024
+)
+
+// An endpoint is what connections, listeners and packet sockets share: their place
+// in a loop, and the tasks that wait for them. What lies under it never blocks: it
+// gives poll.ErrAgain, and later calls Readable or Writable.
+type endpoint struct {
+	host          *host
+	link          list.Node[io.Closer] // linked while open
+	local, remote net.Addr
+
+	// source is told how many wait for it. It is nil if only tasks can end a wait.
+	source           interface{ Expect(delta int) }
+	readers, writers aio.WaitQueue
+	onWritable       func()
+	spent            int
+}
+
+// blocked reports whether an operation must wait and be tried again.
+func blocked(err error) bool {
+	return err == poll.ErrAgain //nolint:errorlint // it is never wrapped
+}
+
+func (e *endpoint) Readable() { e.readers.WakeAll() }
+
+func (e *endpoint) Writable() {
+	if e.onWritable != nil {
+		e.onWritable()
+	}
+	e.writers.WakeAll()
+}
+
+// register sees that owner is closed when the loop ends.
+func (e *endpoint) register(owner io.Closer) {
+	e.link.Value = owner
+	e.host.open.PushBack(&e.link)
+}
+
+func (e *endpoint) closed() bool { return !e.link.Linked() }
+
+// close wakes the waiting tasks and calls release, unless e is closed already.
+func (e *endpoint) close(release func() error) error {
+	if e.closed() {
+		return e.fail("close", net.ErrClosed)
+	}
+	e.host.open.Remove(&e.link)
+	e.readers.WakeAll()
+	e.writers.WakeAll()
+	return e.fail("close", release())
+}
+
+// begin opens every call that may suspend.
+func (e *endpoint) begin(co *aio.Co) {
+	if hook.LoopOf(co) != e.host.loop {
+		panic("aionet: task \"" + co.Name() + "\" used a connection or listener of another loop; " +
+			"give each loop its own, and cross between loops with aio.Do")
+	}
+	co.Checkpoint()
+	e.spent += callCost
+	e.pace(co)
+}
+
+func (e *endpoint) pace(co *aio.Co) {
+	if e.spent >= budget {
+		e.spent = 0
+		co.Yield()
+	}
+}
+
+// retry calls try, which returns a number of bytes, until it is not blocked,
+// and waits in q between the calls. It never suspends after try has succeeded.
+func (e *endpoint) retry(co *aio.Co, q *aio.WaitQueue, try func() (int, error)) (int, error) {
+	for !e.closed() {
+		if n, err := try(); !blocked(err) {
+			e.spent += transportCost + n/bytesPerUnit
+			return n, err
+		}
+		e.wait(co, q)
+	}
+	return 0, net.ErrClosed
+}
+
+func (e *endpoint) wait(co *aio.Co, q *aio.WaitQueue) {
+	e.expect(1)
+	defer e.expect(-1)
+	e.spent = 0
+	q.Wait(co, nil)
+}
+
+func (e *endpoint) expect(delta int) {
+	if e.source != nil {
+		e.source.Expect(delta)
+	}
+}
+
+// fail describes err as package net would. Nil and the ends of a stream stay bare.
+func (e *endpoint) fail(op string, err error) error {
+	if err == nil || op == "read" && (err == io.EOF || err == io.ErrUnexpectedEOF) { //nolint:errorlint // only the bare ones
+		return err
+	}
+	if _, described := errors.AsType[*net.OpError](err); described {
+		return err
+	}
+	if e.remote == nil {
+		return &net.OpError{Op: op, Net: networkOf(e.local), Addr: e.local, Err: err}
+	}
+	return &net.OpError{Op: op, Net: networkOf(e.remote), Source: e.local, Addr: e.remote, Err: err}
+}
+
+// networkOf allows for an adopted connection that has no address.
+func networkOf(addr net.Addr) string {
+	if addr == nil {
+		return ""
+	}
+	return addr.Network()
+}

@@ -1,0 +1,70 @@
+package aionet
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aiosync"
+)
+
+// handshake runs conn's handshake on a goroutine, while a task does its I/O. The
+// two share no memory: each flight of records is copied across.
+func (c *Conn) handshake(co *aio.Co, conn *tls.Conn, w *wire) error {
+	type answer struct {
+		flight []byte
+		err    error
+	}
+	var (
+		flight  []byte
+		asked   aiosync.Event
+		answers = make(chan answer, 1)
+	)
+	courier := func(co *aio.Co) error {
+		for {
+			asked.Wait(co)
+			asked.Clear()
+			_, err := c.write(co, flight)
+			if err == nil && c.in.len() == 0 {
+				err = c.fill(co)
+			}
+			answers <- answer{c.takeNew(c.in.len()), err}
+		}
+	}
+	shake := func(ctx context.Context) (struct{}, error) {
+		w.await = func() error {
+			out := bytes.Clone(w.out.bytes())
+			w.out.discard(len(out))
+			c.end.host.loop.Post(func() {
+				flight = out
+				asked.Set()
+			})
+			select {
+			case a := <-answers:
+				w.in.put(a.flight)
+				return a.err
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		err := conn.HandshakeContext(ctx)
+		w.await = nil
+		return struct{}{}, err
+	}
+
+	var failure error
+	if err := co.Group(func(g *aio.Group) error {
+		g.Background(courier).Named("aionet handshake")
+		_, failure = aio.Call(co, shake)
+		return nil
+	}); err != nil {
+		return err
+	}
+	_, err := c.write(co, w.out.bytes()) // the last flight, or the alert that explains a failure
+	w.out.discard(w.out.len())
+	if failure != nil {
+		return failure
+	}
+	return err
+}

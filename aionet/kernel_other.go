@@ -1,0 +1,25 @@
+//go:build !linux
+
+package aionet
+
+import "net"
+
+// kernel is a poller with nothing to watch: the portable back end does all the work.
+type kernel struct{}
+
+func (kernel) Waiting() bool { return false }
+func (kernel) Poll(bool)     {}
+func (kernel) Wake()         {}
+func (kernel) release()      {}
+
+func newTransport(end *endpoint, conn net.Conn) (transport, error) {
+	return newPortableStream(end, conn), nil
+}
+
+func newAcceptor(end *endpoint, inner net.Listener) (acceptor, error) {
+	return newPortableListener(end, inner), nil
+}
+
+func newPacketSocket(end *endpoint, conn *net.UDPConn) (packetSocket, error) {
+	return newPortablePackets(end, conn), nil
+}

@@ -1,0 +1,113 @@
+package poll
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Poller is an edge-triggered epoll instance. It waits through Go's own
+// netpoller, so an idle loop holds no thread. Only Wake may be called concurrently.
+type Poller struct {
+	fd      int
+	file    *os.File
+	raw     syscall.RawConn
+	harvest func(uintptr) bool // p.collect, bound once
+	sockets []*Socket          // by descriptor
+	waiting int
+	events  [256]unix.EpollEvent
+}
+
+// New returns a Poller that watches nothing.
+func New() (*Poller, error) {
+	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("epoll_create1", err)
+	}
+	// NewFile gives a descriptor to the netpoller only if it is non-blocking. If
+	// that fails it says nothing, but then no deadline can be set.
+	err = os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))
+	p := &Poller{fd: fd, file: os.NewFile(uintptr(fd), "epoll")}
+	p.harvest = p.collect
+	if err == nil {
+		err = p.file.SetReadDeadline(time.Time{})
+	}
+	if err == nil {
+		p.raw, err = p.file.SyscallConn()
+	}
+	if err != nil {
+		p.file.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Close frees the epoll instance.
+func (p *Poller) Close() error { return p.file.Close() }
+
+// Expect adjusts the number of those who wait for a socket.
+func (p *Poller) Expect(delta int) { p.waiting += delta }
+
+// Waiting reports whether anyone waits for a socket.
+func (p *Poller) Waiting() bool { return p.waiting > 0 }
+
+// Poll tells the watchers of the sockets that have become ready. If block is set,
+// it first waits for one, or for Wake.
+func (p *Poller) Poll(block bool) {
+	if !block {
+		p.collect(0)
+		return
+	}
+	err := p.raw.Read(p.harvest)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		// This may erase a second Wake, which has had its wish: Poll is returning.
+		err = p.file.SetReadDeadline(time.Time{})
+	}
+	if err != nil {
+		panic("aio: the loop's epoll descriptor is broken: " + err.Error())
+	}
+}
+
+// Wake ends the blocking Poll in progress, or else the next one.
+func (p *Poller) Wake() {
+	_ = p.file.SetReadDeadline(time.Unix(1, 0)) // fails only after Close
+}
+
+// collect reports whether there were events.
+func (p *Poller) collect(uintptr) bool {
+	// With no timeout the call cannot block, and so is never interrupted.
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd),
+		uintptr(unsafe.Pointer(&p.events)), uintptr(len(p.events)), 0, 0, 0)
+	if errno != 0 {
+		panic("aio: the loop's epoll descriptor is broken: " + errno.Error())
+	}
+	for _, e := range p.events[:n] {
+		if s := p.sockets[e.Fd]; s != nil {
+			s.notice(e.Events)
+		}
+	}
+	return n > 0
+}
+
+// Watch takes over fd, a non-blocking socket, and tells w when it becomes ready.
+// If Watch fails it closes fd.
+func (p *Poller) Watch(fd int, tcp bool, w Watcher) (*Socket, error) {
+	event := unix.EpollEvent{
+		Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLRDHUP | unix.EPOLLPRI | unix.EPOLLET,
+		Fd:     int32(fd),
+	}
+	if err := unix.EpollCtl(p.fd, unix.EPOLL_CTL_ADD, fd, &event); err != nil {
+		unix.Close(fd)
+		return nil, os.NewSyscallError("epoll_ctl", err)
+	}
+	if missing := fd + 1 - len(p.sockets); missing > 0 {
+		p.sockets = append(p.sockets, make([]*Socket, missing)...)
+	}
+	s := &Socket{FD: fd, poller: p, watcher: w, shortDrains: tcp}
+	p.sockets[fd] = s
+	return s, nil
+}

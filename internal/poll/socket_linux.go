@@ -1,0 +1,121 @@
+package poll
+
+import (
+	"io"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxTransfer bounds the time that one system call takes from the loop.
+const maxTransfer = 1 << 20
+
+// A Watcher is told when an operation that gave ErrAgain is worth another try.
+type Watcher interface {
+	Readable()
+	Writable()
+}
+
+// A Socket is a non-blocking socket that a Poller watches.
+type Socket struct {
+	FD      int
+	poller  *Poller
+	watcher Watcher
+
+	// drained says that there is nothing to read until the next event.
+	drained bool
+
+	// shortDrains says that a read which leaves room in its buffer has drained the
+	// socket, which saves the read that would say so. That holds for TCP until an
+	// end, an error or urgent data is queued: a read stops short of each, and no
+	// further event comes. A Unix socket also stops at passed descriptors.
+	shortDrains bool
+}
+
+func (s *Socket) notice(events uint32) {
+	const (
+		broken   = unix.EPOLLHUP | unix.EPOLLERR
+		boundary = broken | unix.EPOLLRDHUP | unix.EPOLLPRI
+	)
+	if events&boundary != 0 {
+		s.shortDrains = false
+	}
+	if events&(unix.EPOLLIN|boundary) != 0 {
+		s.drained = false
+		s.watcher.Readable()
+	}
+	if events&(unix.EPOLLOUT|broken) != 0 {
+		s.watcher.Writable()
+	}
+}
+
+// Read reads from a stream into p, which must not be empty.
+func (s *Socket) Read(p []byte) (int, error) {
+	if s.drained {
+		return 0, ErrAgain
+	}
+	p = p[:min(len(p), maxTransfer)]
+	n, err := s.transfer(unix.SYS_RECVFROM, p, 0)
+	switch {
+	case err == unix.EAGAIN:
+		s.drained = true
+		return 0, ErrAgain
+	case err != 0:
+		return 0, os.NewSyscallError("read", err)
+	case n == 0:
+		return 0, io.EOF
+	}
+	s.drained = s.shortDrains && n < len(p)
+	return n, nil
+}
+
+// Write writes as much of p to a stream as the kernel takes.
+func (s *Socket) Write(p []byte) (int, error) {
+	n, err := s.transfer(unix.SYS_SENDTO, p[:min(len(p), maxTransfer)], unix.MSG_NOSIGNAL)
+	if err != 0 {
+		return 0, Error("write", err)
+	}
+	return n, nil
+}
+
+// transfer does not tell Go's scheduler of the call, which cannot block.
+func (s *Socket) transfer(trap uintptr, p []byte, flags uintptr) (int, unix.Errno) {
+	for {
+		n, _, err := unix.RawSyscall6(trap, uintptr(s.FD),
+			uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), flags|unix.MSG_DONTWAIT, 0, 0)
+		if err != unix.EINTR {
+			return int(n), err
+		}
+	}
+}
+
+// Accept returns a new non-blocking socket, and its peer's address.
+func (s *Socket) Accept() (int, unix.Sockaddr, error) {
+	for {
+		fd, peer, err := unix.Accept4(s.FD, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+		switch err { //nolint:errorlint // a system call's error is a bare Errno
+		case unix.EINTR, unix.ECONNABORTED, unix.EPROTO, unix.ENETDOWN, unix.ENOPROTOOPT,
+			unix.EHOSTDOWN, unix.ENONET, unix.EHOSTUNREACH, unix.ENETUNREACH:
+			// The trouble is one client's, not the listener's; see accept(2).
+		default:
+			return fd, peer, Error("accept4", err)
+		}
+	}
+}
+
+// Close stops watching the socket, and closes it.
+func (s *Socket) Close() error {
+	s.poller.sockets[s.FD] = nil
+	// Closing alone would leave it watched while a copy lives, as in a forked child.
+	_ = unix.EpollCtl(s.poller.fd, unix.EPOLL_CTL_DEL, s.FD, nil)
+	return os.NewSyscallError("close", unix.Close(s.FD))
+}
+
+// Error names the system call that gave err, or turns EAGAIN into ErrAgain.
+func Error(call string, err error) error {
+	if err == unix.EAGAIN { //nolint:errorlint // a system call's error is a bare Errno
+		return ErrAgain
+	}
+	return os.NewSyscallError(call, err)
+}
