@@ -217,7 +217,7 @@ var tooMuch = noise(48 << 20)
 
 func noise(n int) []byte {
 	p := make([]byte, n)
-	rand.NewChaCha8([32]byte{}).Read(p)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(p)
 	return p
 }
 

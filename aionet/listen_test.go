@@ -124,7 +124,7 @@ func TestAdopt(t *testing.T) {
 		nearPipe, farPipe := net.Pipe()
 		for near, far := range map[net.Conn]net.Conn{near: far, nearPipe: farPipe} {
 			defer far.Close()
-			go func() { _, _ = io.Copy(far, far) }()
+			go func() { _, _ = io.Copy(far, io.TeeReader(far, io.Discard)) }() // not spliced, which would keep a pipe
 			t.ok(near.SetDeadline(time.Unix(1, 0)))
 			c, err := aionet.Adopt(co, near)
 			t.ok(err)

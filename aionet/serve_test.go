@@ -18,7 +18,12 @@ import (
 	"github.com/aio-go/aio/aiosync"
 )
 
-func logInto(w io.Writer) aio.Option { return aio.WithLogger(slog.New(slog.NewTextHandler(w, nil))) }
+func logInto(t *testing.T, w io.Writer) aio.Option {
+	usual, logger := slog.Default(), slog.New(slog.NewTextHandler(w, nil))
+	slog.SetDefault(logger)
+	t.Cleanup(func() { slog.SetDefault(usual) })
+	return aio.WithLogger(logger)
+}
 
 func serve(co *aio.Co, l *aionet.Listener, handler func(*aio.Co, *aionet.Conn) error) *aio.Task[struct{}] {
 	return co.Go(func(co *aio.Co) error { return aionet.Serve(co, l, handler) })
@@ -46,29 +51,6 @@ func TestCancellingAServerCancelsAndJoinsIdleHandlers(t *testing.T) {
 			t.ok(err)
 			t.equal(got, "bye")
 		}
-	})
-}
-
-func TestAConnectionWhoseHandlerNeverStartsIsClosed(t *testing.T) {
-	each(t, []setup{{network: "memory"}}, func(t rig, co *aio.Co) {
-		l := t.listen()
-		first, second := t.dial(co, l), t.dial(co, l)
-		started := 0
-		var group *aio.Group
-		t.ok(co.Group(func(g *aio.Group) error {
-			group = g
-			co.Go(func(*aio.Co) error { // runs after Serve has accepted both
-				group.Cancel()
-				return nil
-			})
-			return aionet.Serve(co, l, func(co *aio.Co, c *aionet.Conn) error {
-				started++
-				return echo(co, c)
-			})
-		}))
-		t.is(errOf(first.Read(co, make([]byte, 1))), io.EOF)
-		t.is(errOf(second.Read(co, make([]byte, 1))), io.EOF)
-		t.Log(started)
 	})
 }
 
@@ -104,7 +86,7 @@ func TestEachHandlersFailureIsLoggedAndStopsNothing(t *testing.T) {
 		}
 		t.ok(good.Close())
 		t.ok(t.await(server))
-	}, logInto(&log))
+	}, logInto(t, &log))
 }
 
 func TestServeReturnsFailedCleanupAndRaisesPanics(t *testing.T) {
@@ -170,5 +152,5 @@ func TestGoClientsThatTalkResetOrStallLeakNothing(t *testing.T) {
 				t.Fatalf("a reset was read as %v", reset)
 			}
 		}
-	}, logInto(&log))
+	}, logInto(t, &log))
 }

@@ -94,7 +94,7 @@ func (s *Socket) transfer(trap uintptr, p []byte, flags uintptr) (int, unix.Errn
 func (s *Socket) Accept() (int, unix.Sockaddr, error) {
 	for {
 		fd, peer, err := unix.Accept4(s.FD, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
-		switch err { //nolint:errorlint // a system call's error is a bare Errno
+		switch err {
 		case unix.EINTR, unix.ECONNABORTED, unix.EPROTO, unix.ENETDOWN, unix.ENOPROTOOPT,
 			unix.EHOSTDOWN, unix.ENONET, unix.EHOSTUNREACH, unix.ENETUNREACH:
 			// The trouble is one client's, not the listener's; see accept(2).
