@@ -46,15 +46,18 @@ func (m moment) String() string {
 }
 
 // describe says what the task was doing at m, which is a moment of p.
-func (p point) describe(m moment) string {
-	var text string
-	switch name := p.task.Name(); {
+func (p point) describe(m moment, target hook.Task) string {
+	who, text := "it", ""
+	if p.task != target {
+		who = fmt.Sprintf("task %q", p.task.Name())
+	}
+	switch {
 	case m.wait == 0:
-		text = fmt.Sprintf("before the first step of task %q, started by", name)
+		text = fmt.Sprintf("before %s had run, after being started by", who)
 	case m.ready:
-		text = fmt.Sprintf("when task %q had been woken, but had not yet run, in", name)
+		text = fmt.Sprintf("when %s had been woken, but had not yet run, in", who)
 	default:
-		text = fmt.Sprintf("while task %q was parked in", name)
+		text = fmt.Sprintf("while %s was parked in", who)
 	}
 	return indent(fmt.Sprintf("%s %s\n%s", text, site(p.trace), p.trace))
 }
@@ -68,6 +71,9 @@ type throw struct {
 func (t throw) where() string {
 	if t.trace == nil {
 		return "before its first step"
+	}
+	if t.trace.Site().Call == "" {
+		return "as it returned"
 	}
 	return "in " + site(t.trace)
 }

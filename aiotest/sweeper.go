@@ -126,7 +126,7 @@ func (s *sweeper) cancelAt(m *member, ready bool) {
 	if len(s.made) == len(s.plan) || s.plan[len(s.made)] != now {
 		return
 	}
-	s.made, s.cancelled = append(s.made, m.describe(now)), m.target
+	s.made, s.cancelled = append(s.made, m.describe(now, m.target.task)), m.target
 	if ready {
 		m.held = m.depth + 1
 	}
