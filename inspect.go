@@ -58,7 +58,7 @@ func (l *Loop) describe(limit int) (tasks []hook.TaskInfo, more int) {
 		}
 		for s := co.scope; s != nil; s = s.outer {
 			if s.timer.Armed() {
-				info.Timeouts = append(info.Timeouts, l.timeLeft(&s.timer))
+				info.Timeouts = append(info.Timeouts, hook.TimeoutInfo{Owner: s.String(), Left: l.timeLeft(&s.timer)})
 			}
 		}
 		tasks = append(tasks, info)
@@ -83,6 +83,8 @@ func (co *Co) describeWait(call string) string {
 		return fmt.Sprintf("shielded task %q", w.task.Name())
 	case w.kind == onFuture, w.kind == onShield:
 		return "a future"
+	case w.kind == onCall && w.call.manner != outlasts:
+		return w.call.String()
 	case co.group() != nil && w.queue == &co.group().joiner:
 		return "its group's children"
 	}

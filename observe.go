@@ -1,6 +1,10 @@
 package aio
 
-import "github.com/aio-go/aio/internal/hook"
+import (
+	"log/slog"
+
+	"github.com/aio-go/aio/internal/hook"
+)
 
 func init() {
 	hook.LoopOf = func(v any) hook.Loop {
@@ -25,16 +29,30 @@ func (l *inside) Stop(cause error)        { (*Loop)(l).stop(cause) }
 
 func (l *inside) Tasks(limit int) ([]hook.TaskInfo, int) { return (*Loop)(l).describe(limit) }
 
+func (l *inside) Warn(kind, message string, args ...any) {
+	(*Loop)(l).report(slog.LevelWarn, kind, message, args...)
+}
+
 // observed is a task as observers see it.
 type observed Co
 
 func (t *observed) Name() string            { return (*Co)(t).Name() }
 func (t *observed) Cancel(cause error) bool { return (*Co)(t).cancel(cause) }
+func (t *observed) Cancelled() bool         { return t.state == Cancelled }
+func (t *observed) Label() hook.Label       { return hook.Label{Given: t.name, Entry: t.entry} }
+func (t *observed) Carrier() any            { return t.worker }
+
+func (t *observed) Parent() hook.Task {
+	if t.parent == nil {
+		return nil
+	}
+	return (*observed)(t.parent.co)
+}
 
 func (l *Loop) attachObservers() {
-	for _, o := range l.observers {
-		if o.Attach != nil {
-			o.Attach((*inside)(l))
+	for i := range l.observers {
+		if o := &l.observers[i]; o.Attach != nil {
+			o.Attach((*inside)(l), o)
 		}
 	}
 }

@@ -58,7 +58,7 @@ func run(t *testing.T, scenario Scenario, opts []aio.Option, s *sweeper) {
 	synctest.Test(t, func(t *testing.T) {
 		tr := &trial{t: t}
 		opts := append(slices.Clip(opts), aio.WithDebug(), aio.WithLogger(slog.New(reporter{tr})), observe(hook.Observer{
-			Attach: func(l hook.Observed) { tr.loop = l },
+			Attach: func(l hook.Observed, _ *hook.Observer) { tr.loop = l },
 			Event:  tr.census.record,
 		}))
 		ctx := context.Background() // which cannot end, so the loop can tell a deadlock

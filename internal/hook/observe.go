@@ -8,8 +8,9 @@ import (
 
 // An Observer watches a loop, and may steer it. Any field may be nil.
 type Observer struct {
-	// Attach is called before the loop starts.
-	Attach func(Observed)
+	// Attach is called before a loop starts, with that loop's own copy of the
+	// Observer. One that keeps state for each loop fills in the rest there.
+	Attach func(Observed, *Observer)
 
 	// Event is called on the loop. It must not suspend.
 	Event func(Event)
@@ -29,12 +30,40 @@ type Observed interface {
 	// Stop begins the shutdown, as the end of Run's ctx would. It must be called
 	// on the loop.
 	Stop(cause error)
+
+	// Warn makes a report of the given kind. Any goroutine may call it.
+	Warn(kind, message string, args ...any)
 }
 
-// A Task is a task as observers see it. It is comparable.
+// A Task is a task as observers see it. It is comparable. Its methods must be
+// called on the loop.
 type Task interface {
 	Name() string
+	Label() Label
 	Cancel(cause error) bool
+	Cancelled() bool
+
+	// Parent returns the task in whose group this one is, or nil.
+	Parent() Task
+
+	// Carrier returns a comparable value that two running tasks share only if they
+	// run on the same goroutine.
+	Carrier() any
+}
+
+// A Label is a task's name in a form that is cheap to take, and that any goroutine
+// may read.
+type Label struct {
+	Given *string // nil for the name of the function at Entry
+	Entry uintptr
+}
+
+func (l Label) String() string {
+	if l.Given != nil {
+		return *l.Given
+	}
+	name, _ := stack.Func(l.Entry)
+	return name
 }
 
 // An Event is something that happened to a task.
@@ -69,12 +98,18 @@ const (
 type TaskInfo struct {
 	Task     Task
 	Name     string
-	Depth    int             // how many groups' tasks are above it
-	State    string          // "new", "ready" or "waiting"
-	Awaits   string          // what it is waiting for, as a phrase
-	Trace    stack.Trace     // nil if it has not started
-	Timeouts []time.Duration // time left in each open Timeout and Cleanup, innermost first
+	Depth    int           // how many groups' tasks are above it
+	State    string        // "new", "ready" or "waiting"
+	Awaits   string        // what it is waiting for, as a phrase
+	Trace    stack.Trace   // nil if it has not started
+	Timeouts []TimeoutInfo // innermost first
 	Requests []RequestInfo
+}
+
+// TimeoutInfo describes an open scope whose timer is running.
+type TimeoutInfo struct {
+	Owner string // "Timeout" or "Cleanup"
+	Left  time.Duration
 }
 
 // RequestInfo describes cancellation requests that stand against a task.
@@ -96,5 +131,6 @@ const (
 	ReportLostPanic  = "interrupted-panic"
 	ReportStraggler  = "straggler"
 	ReportAbandoned  = "abandoned-call"
+	ReportStall      = "stall"
 	ReportAttempt    = "failed-attempt"
 )
