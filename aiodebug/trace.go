@@ -1,0 +1,60 @@
+package aiodebug
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// A traceEvent is an entry of Chrome's Trace Event Format.
+type traceEvent struct {
+	Name     string         `json:"name"`
+	Category kind           `json:"cat,omitempty"`
+	Phase    string         `json:"ph"` // "X" lasts, "i" is an instant, "M" describes a thread
+	Time     float64        `json:"ts"`
+	Duration *float64       `json:"dur,omitempty"`
+	Process  int            `json:"pid"`
+	Thread   int            `json:"tid"`
+	Args     map[string]any `json:"args,omitempty"`
+}
+
+// WriteJSON writes the timeline in Chrome's Trace Event Format, which Perfetto and
+// chrome://tracing open. Each task is a thread.
+func (t *Timeline) WriteJSON(w io.Writer) error {
+	c := t.chart()
+	events := []traceEvent{}
+	for i, l := range c.Lanes {
+		add := func(e traceEvent) {
+			e.Process, e.Thread = 1, i+1
+			events = append(events, e)
+		}
+		add(traceEvent{Name: "thread_name", Phase: "M", Args: map[string]any{"name": l.Name}})
+		add(traceEvent{Name: "thread_sort_index", Phase: "M", Args: map[string]any{"sort_index": i}})
+		for _, s := range l.Shapes {
+			add(c.traceEvent(s))
+		}
+	}
+	return json.NewEncoder(w).Encode(map[string]any{
+		"traceEvents": events,
+		"otherData":   map[string]int{"droppedEvents": c.Dropped},
+	})
+}
+
+func (c *chart) traceEvent(s shape) traceEvent {
+	e := traceEvent{Name: s.Label, Category: s.Kind, Phase: "i", Time: microseconds(c.Times[s.From])}
+	if s.Kind.isStretch() {
+		e.Phase, e.Duration = "X", new(microseconds(c.Times[s.To]-c.Times[s.From]))
+	}
+	if s.Detail != "" || s.By != nil {
+		e.Args = make(map[string]any)
+	}
+	if s.Detail != "" {
+		e.Args["detail"] = s.Detail
+	}
+	if s.By != nil {
+		e.Args["by"] = c.Lanes[*s.By].Name
+	}
+	return e
+}
+
+func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
