@@ -165,9 +165,8 @@ func TestMapCancelledJoinsItsTasks(t *testing.T) {
 	})
 }
 
-// Shutdown's last resort reaches the children of a task that a Cleanup protects.
-func TestCombinatorsNeverPassOffACancelledCallAsAResult(t *testing.T) {
-	var gatherErr, firstErr error
+func TestCombinatorsInACleanupOutlastTheShutdown(t *testing.T) {
+	gatherErr, firstErr := errA, errA
 	try(t, func(co *aio.Co) error {
 		co.Go(func(co *aio.Co) error {
 			return co.Cleanup(time.Hour, func() error {
@@ -179,8 +178,8 @@ func TestCombinatorsNeverPassOffACancelledCallAsAResult(t *testing.T) {
 		co.Sleep(sec)
 		return nil
 	})
-	wantIs(t, gatherErr, aio.ErrCancelled)
-	wantIs(t, firstErr, aio.ErrCancelled)
+	want(t, "Gather", gatherErr, nil)
+	want(t, "First", firstErr, nil)
 }
 
 func TestFirstCancelsAndJoinsTheLosers(t *testing.T) {
