@@ -1,10 +1,6 @@
 package aio
 
-import (
-	"log/slog"
-
-	"github.com/aio-go/aio/internal/hook"
-)
+import "github.com/aio-go/aio/internal/hook"
 
 func init() {
 	hook.LoopOf = func(v any) hook.Loop {
@@ -28,10 +24,6 @@ func (l *inside) AtExit(fn func())        { l.atExit = append(l.atExit, fn) }
 func (l *inside) Stop(cause error)        { (*Loop)(l).stop(cause) }
 
 func (l *inside) Tasks(limit int) ([]hook.TaskInfo, int) { return (*Loop)(l).describe(limit) }
-
-func (l *inside) Warn(kind, message string, args ...any) {
-	(*Loop)(l).report(slog.LevelWarn, kind, message, args...)
-}
 
 // observed is a task as observers see it.
 type observed Co

@@ -13,7 +13,7 @@ const COLORS = {
   queued: "#a9b2bf", run: "#2457a6", wait: "#d9e5f6", cleanup: "#14805e", request: "#c25e00",
   throw: "#cf2233", finished: "#14805e", failed: "#cf2233", cancelled: FAINT,
 };
-const LAYERS = [["cleanup"], ["queued", "wait", "run"], ["request", "throw", "finished", "failed", "cancelled"]];
+const LAYERS = [["cleanup"], ["queued", "wait"], ["run"], ["request", "throw", "finished", "failed", "cancelled"]];
 const font = (size, weight = 400) => `${weight} ${size}px system-ui, sans-serif`;
 
 let rows = lanes, rowOf = new Map(); // the lanes that pass the filter
@@ -121,7 +121,7 @@ function paint(c, kind, x, end, y) {
   const color = COLORS[kind], width = Math.max(end - x, 1);
   switch (kind) {
     case "queued": return box(c, color, x, y - 1, width, 2);
-    case "run": case "wait": return box(c, color, x, y - BAR / 2, width, BAR);
+    case "run": case "wait": return box(c, color, x, y - BAR / 2, width + 0.5, BAR); // which hides the seams
     case "cleanup": return box(c, color, x, y + BAR / 2 + 2, width, 4);
     case "request": return path(c, color, 0, [x - 6, y - BAR / 2 - 9], [x + 6, y - BAR / 2 - 9], [x, y - BAR / 2 + 2]);
     case "throw":
@@ -240,9 +240,18 @@ function draw() {
 
 // Pointing
 
+const laneAt = y => y < AXIS ? undefined : rows[Math.floor((y + view.scrollTop - AXIS) / ROW)];
+
+// reveal brings an event into view, large enough to read.
+function reveal(event) {
+  setZoom(Math.max(zoom, 0.7));
+  view.scrollLeft = places[event] * zoom - room() / 3;
+  draw();
+}
+
 function describe(x, y) {
-  const lane = rows[Math.floor((y + view.scrollTop - AXIS) / ROW)];
-  if (!lane || y < AXIS) return "";
+  const lane = laneAt(y);
+  if (!lane) return "";
   if (x < gutter) return lane.name;
   const near = lane.shapes.filter(s => s.from === s.to && Math.abs(xOf(s.from) - x) <= 6);
   const found = near.length ? near.slice(0, 5) : lane.shapes.filter(s => xOf(s.from) <= x && x < xOf(s.to));
@@ -256,9 +265,14 @@ function describe(x, y) {
 canvas.onmousemove = e => {
   tip.textContent = describe(e.offsetX, e.offsetY);
   tip.hidden = !tip.textContent;
+  canvas.style.cursor = !tip.hidden && e.offsetX < gutter ? "pointer" : "";
   tip.style.left = "0"; // so that its width does not depend on where it was
   tip.style.left = `${Math.max(0, Math.min(e.clientX + 12, innerWidth - tip.offsetWidth - 8))}px`;
   tip.style.top = `${e.clientY + tip.offsetHeight + 24 > innerHeight ? e.clientY - tip.offsetHeight - 12 : e.clientY + 16}px`;
+};
+canvas.onclick = e => {
+  const first = laneAt(e.offsetY)?.shapes[0];
+  if (first && e.offsetX < gutter) reveal(first.from);
 };
 canvas.onmouseleave = () => { tip.hidden = true; };
 canvas.onwheel = e => {
@@ -275,9 +289,8 @@ $("filter").oninput = () => { filterRows(); setZoom(zoom); };
 $("next").onclick = () => {
   do chosen = (chosen + 1) % requests.length; while (!rowOf.has(requests[chosen].lane));
   const { lane, shape } = requests[chosen];
-  setZoom(Math.max(zoom, 0.7));
-  view.scrollTo(places[shape.from] * zoom - room() / 3, rowOf.get(lane) * ROW - view.clientHeight / 3);
-  draw();
+  view.scrollTop = rowOf.get(lane) * ROW - view.clientHeight / 3;
+  reveal(shape.from);
 };
 
 // Start
@@ -291,7 +304,7 @@ for (const [kind, text] of Object.entries({
   throw: "cancellation thrown", cleanup: "protected cleanup",
 })) {
   const item = document.createElement("span"), swatch = document.createElement("canvas");
-  const c = context(swatch, 20, 18), x = LAYERS[2].includes(kind) ? 10 : 0;
+  const c = context(swatch, 20, 18), x = LAYERS.at(-1).includes(kind) ? 10 : 0;
   paint(c, kind, x, 20, { request: 23, cleanup: -5 }[kind] ?? 9);
   item.append(swatch, text);
   $("legend").append(item);

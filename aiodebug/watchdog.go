@@ -2,6 +2,7 @@ package aiodebug
 
 import (
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -92,7 +93,8 @@ func (w *watchdog) report(s step, age time.Duration) {
 	if frames := w.stackOf(s); frames != "" {
 		args = append(args, "stack", frames)
 	}
-	w.loop.Warn(hook.ReportStall, message, args...)
+	// Logging is safe off the loop: it reads only what was set before the loop began.
+	w.loop.Log(slog.LevelWarn, message, append(args, hook.ReportKey, hook.ReportStall)...)
 }
 
 // stackOf returns "" if it is too soon for another stack, or too late for s's.

@@ -122,7 +122,7 @@ var poolUsers = map[string]func(*aio.Co, *pool) error{
 		if err == nil {
 			winner.release()
 		}
-		return ignore(err, errExpected)
+		return err
 	},
 	"Await": func(co *aio.Co, p *pool) error {
 		_, err := co.Go(p.user(time.Second)).Await(co)
@@ -181,7 +181,7 @@ func TestScopesLeaveNothingOpen(t *testing.T) {
 				if n := p.open.Load(); n != 0 {
 					t.Errorf("%d resources are open", n)
 				}
-				return err
+				return ignore(err, errExpected) // which an unwinding may have carried out
 			})
 		})
 	}

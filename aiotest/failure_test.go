@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aiodebug"
 	"github.com/aio-go/aio/aiosync"
 	"github.com/aio-go/aio/aiotest"
 )
@@ -173,6 +174,9 @@ func TestFaultsFailTheTest(t *testing.T) {
 				return waitForever(co)
 			})
 		}, []string{"boom", "cleaned up"}},
+		{"stall under a watchdog", func(t *testing.T) {
+			aiotest.Run(t, func(*testing.T, *aio.Co) error { time.Sleep(time.Second); return nil }, aiodebug.Watchdog(time.Millisecond))
+		}, []string{"stalling the loop", "failure_test.go"}},
 		{"no seeds", func(t *testing.T) { aiotest.Shuffle(t, 0, startUp(true)) }, []string{"would test nothing"}},
 		{"no target", sweep(func(*aio.Co) error { return nil }), []string{"nothing to cancel"}},
 		{"endless target", sweep(func(co *aio.Co) error {

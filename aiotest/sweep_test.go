@@ -69,3 +69,5 @@ func TestASeedRepeatsAndSeedsCoverEveryOrder(t *testing.T) {
 		t.Errorf("the orders were %v, want all six", distinct)
 	}
 }
+
+func TestTheExamplePasses(t *testing.T) { testTransfer(t) }

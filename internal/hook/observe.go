@@ -30,9 +30,6 @@ type Observed interface {
 	// Stop begins the shutdown, as the end of Run's ctx would. It must be called
 	// on the loop.
 	Stop(cause error)
-
-	// Warn makes a report of the given kind. Any goroutine may call it.
-	Warn(kind, message string, args ...any)
 }
 
 // A Task is a task as observers see it. It is comparable. Its methods must be
