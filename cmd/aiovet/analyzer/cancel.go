@@ -7,11 +7,12 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/aio-go/aio"
 )
 
 var (
 	cancels     = names(`aio.Task.Cancel aio.Task.CancelCause aio.Handle.Cancel aio.Handle.CancelCause`)
-	joinsAll    = names(`aio.Run ` + aioPath + `/aiotest.*`)
 	keepsNoTask = names(`aio.* len`)
 )
 
@@ -27,7 +28,7 @@ func (c *checker) checkCancel(f *function) {
 			owner, last = f.parent, f.at.Parent()
 		}
 		task := receiver(step.Node().(*ast.CallExpr))
-		if c.isMain(owner) || !c.isPrivateTask(owner, task, map[*types.Var]bool{}) || c.waitsAfter(owner, last, task) {
+		if c.isMain(owner) || !c.isPrivateTask(owner, task, map[*types.Var]bool{}) || c.isWaitedFor(owner, last, task) {
 			continue
 		}
 		c.reportFix(step.Node(), c.cancelFix(f, step, task), "Cancel only asks, and nothing waits for %s before the function returns; "+
@@ -37,7 +38,11 @@ func (c *checker) checkCancel(f *function) {
 
 // isMain reports whether f is a loop's main task, whose end joins all the others.
 func (c *checker) isMain(f *function) bool {
-	return f.co != nil && joinsAll.has(c.callee(f.at.Parent().Node()))
+	uses := c.mentions[f.object]
+	if f.object == nil {
+		uses = []cursor{f.at}
+	}
+	return f.co != nil && len(uses) > 0 && !slices.ContainsFunc(uses, func(use cursor) bool { return c.roleOf(use)&mainTask == 0 })
 }
 
 // isPrivateTask reports whether e holds only tasks that f has started outside any
@@ -97,20 +102,37 @@ func (c *checker) escapes(f *function, use cursor) bool {
 	return use.ParentEdgeKind() != edge.RangeStmt_X
 }
 
-// waitsAfter reports whether f may wait for task once it has come to cancel. A
-// deferred Cancel of a task that is awaited is only a safety net.
-func (c *checker) waitsAfter(f *function, cancel cursor, task ast.Expr) bool {
+// isWaitedFor reports whether task has ended when f comes to cancel, or f may wait
+// for it afterwards. A deferred Cancel of a task that is awaited is a safety net.
+func (c *checker) isWaitedFor(f *function, cancel cursor, task ast.Expr) bool {
 	suspends := func(step cursor) bool { return c.effectsOf(step).Suspends }
 	if slices.ContainsFunc(f.steps, func(step cursor) bool { return isDeferred(step) && suspends(step) }) {
 		return true
 	}
-	if !isDeferred(cancel) {
-		return slices.ContainsFunc(c.stepsAfter(f, cancel.Node(), nil), suspends)
+	var joins []cursor
+	for _, use := range c.reads[c.variable(task)] {
+		if selected(use) == "Await" {
+			joins = append(joins, use.Parent().Parent())
+		} else if c.joinsItsArguments(use.Parent().Node()) {
+			joins = append(joins, use.Parent())
+		}
 	}
-	return slices.ContainsFunc(c.reads[c.variable(task)], func(use cursor) bool {
-		name := c.callee(use.Parent().Node())
-		return selected(use) == "Await" || name == "aio.Co.CancelAndWait" || name == "aio.WaitFor"
-	})
+	if isDeferred(cancel) {
+		return len(joins) > 0
+	}
+	unjoined := c.stepsAfter(f, nil, func(step cursor) bool { return slices.Contains(joins, step) })
+	return !slices.Contains(unjoined, cancel) || slices.ContainsFunc(c.stepsAfter(f, cancel.Node(), nil), suspends)
+}
+
+func (c *checker) joinsItsArguments(n ast.Node) bool {
+	switch c.callee(n) {
+	case "aio.Co.CancelAndWait", "aio.WaitFor":
+		return true
+	case "aio.Wait":
+		args := n.(*ast.CallExpr).Args
+		return len(args) > 2 && (c.equals(args[1], int64(aio.AllDone)) || len(args) == 3 && !n.(*ast.CallExpr).Ellipsis.IsValid())
+	}
+	return false
 }
 
 // cancelFix turns t.Cancel(); return nil into return co.CancelAndWait(t).

@@ -35,7 +35,7 @@ func (c *checker) checkCoUse(f *function, use cursor, co *types.Var) {
 	if selected(use) != "" {
 		call = call.Parent()
 	}
-	if !isA[*ast.CallExpr](call.Node()) || !c.isFixed(co) {
+	if isA[*ast.BinaryExpr](use.Parent().Node()) || !c.isFixed(co) {
 		return
 	}
 	crossed, r := c.boundary(f, co)

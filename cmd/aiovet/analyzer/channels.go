@@ -115,7 +115,7 @@ func leavesLoop(stmt cursor) bool {
 // fits reports whether a loop up to or over length goes round at most capacity times.
 func (m *model) fits(length, capacity ast.Expr) bool {
 	n, room := m.info.Types[length].Value, m.info.Types[capacity].Value
-	if n != nil && room != nil && n.Kind() == constant.Int {
+	if n != nil && room != nil && n.Kind() == constant.Int && room.Kind() == constant.Int {
 		return constant.Compare(n, token.LEQ, room)
 	}
 	text, limit := types.ExprString(length), types.ExprString(capacity)
@@ -124,7 +124,7 @@ func (m *model) fits(length, capacity ast.Expr) bool {
 
 func (m *model) equals(e ast.Expr, n int64) bool {
 	value := m.info.Types[e].Value
-	return value != nil && constant.Compare(value, token.EQL, constant.MakeInt64(n))
+	return value != nil && value.Kind() == constant.Int && constant.Compare(value, token.EQL, constant.MakeInt64(n))
 }
 
 // lengthChecked reports whether op is under an if or a loop that looks at len(ch).

@@ -17,7 +17,13 @@ type effects struct {
 	Swallows bool // it defers a function that Recovers
 }
 
-func (*effects) AFact() {}
+// A summary is what other packages know of a function.
+type summary struct {
+	Effects effects
+	Params  []role // how it runs each of its arguments
+}
+
+func (*summary) AFact() {}
 
 var (
 	suspension    = effects{Suspends: true, Exposed: true}
@@ -115,7 +121,7 @@ func (m *model) valueEffects(fun ast.Expr) effects {
 	if f := m.resolve(fun); f != nil {
 		return f.effects
 	}
-	return m.imported[fn]
+	return m.imported[fn].Effects
 }
 
 // isOpaque reports whether fun is an interface's method or a function value whose

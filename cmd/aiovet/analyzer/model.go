@@ -21,7 +21,7 @@ var modelAnalyzer = &analysis.Analyzer{
 	Name:       "aiomodel",
 	Doc:        "work out which functions block, suspend or recover",
 	Requires:   []*analysis.Analyzer{inspect.Analyzer},
-	FactTypes:  []analysis.Fact{new(effects)},
+	FactTypes:  []analysis.Fact{new(summary)},
 	ResultType: reflect.TypeFor[*model](),
 	Run:        buildModel,
 }
@@ -34,7 +34,8 @@ type model struct {
 	functions []*function // in source order
 	byNode    map[ast.Node]*function
 	declared  map[*types.Func]*function
-	imported  map[*types.Func]effects
+	imported  map[*types.Func]summary
+	mentions  map[*types.Func][]cursor
 	reads     map[*types.Var][]cursor  // the identifier, or the selector of a field
 	writes    map[*types.Var][]binding // to variables and fields
 	varRoles  map[*types.Var]role
@@ -44,6 +45,7 @@ type model struct {
 // A function is a declaration with a body, or a literal.
 type function struct {
 	at      cursor
+	object  *types.Func // nil for a literal
 	parent  *function
 	typ     *ast.FuncType
 	body    *ast.BlockStmt
@@ -68,7 +70,8 @@ func buildModel(pass *analysis.Pass) (any, error) {
 		info:     pass.TypesInfo,
 		byNode:   map[ast.Node]*function{},
 		declared: map[*types.Func]*function{},
-		imported: map[*types.Func]effects{},
+		imported: map[*types.Func]summary{},
+		mentions: map[*types.Func][]cursor{},
 		reads:    map[*types.Var][]cursor{},
 		writes:   map[*types.Var][]binding{},
 		varRoles: map[*types.Var]role{},
@@ -83,6 +86,7 @@ func buildModel(pass *analysis.Pass) (any, error) {
 		case *ast.FuncDecl:
 			if obj, ok := m.info.Defs[n.Name].(*types.Func); ok && n.Body != nil {
 				m.declared[obj] = m.addFunction(at, n.Type, n.Body, obj.Signature())
+				m.declared[obj].object = obj
 			}
 		case *ast.FuncLit:
 			m.addFunction(at, n.Type, n.Body, m.info.TypeOf(n).(*types.Signature))
@@ -95,12 +99,26 @@ func buildModel(pass *analysis.Pass) (any, error) {
 		}
 	}
 	m.inferEffects()
-	for obj, f := range m.declared {
-		if e := f.effects; e != (effects{}) && obj.Exported() && pass.Pkg.Path() != aioPath {
-			pass.ExportObjectFact(obj, &e)
-		}
+	if pass.Pkg.Path() != aioPath { // which is known from tables
+		m.exportSummaries(pass)
 	}
 	return m, nil
+}
+
+func (m *model) exportSummaries(pass *analysis.Pass) {
+	for _, f := range m.functions {
+		if f.object == nil || !f.object.Exported() {
+			continue
+		}
+		s, known := summary{Effects: f.effects}, f.effects != effects{}
+		for param := range f.sig.Params().Variables() {
+			r := m.variableRole(param)
+			s.Params, known = append(s.Params, r), known || r != 0
+		}
+		if known {
+			pass.ExportObjectFact(f.object, &s)
+		}
+	}
 }
 
 // isStandard reports whether the package is in the standard library, which is known
@@ -119,17 +137,20 @@ func (m *model) addFunction(at cursor, typ *ast.FuncType, body *ast.BlockStmt, s
 }
 
 func (m *model) addMention(pass *analysis.Pass, at cursor, id *ast.Ident) {
+	if at.ParentEdgeKind() == edge.SelectorExpr_Sel {
+		at = at.Parent()
+	}
 	switch obj := m.info.ObjectOf(id).(type) {
 	case *types.Func:
-		var e effects
-		if obj.Pkg() != pass.Pkg && pass.ImportObjectFact(obj.Origin(), &e) {
-			m.imported[obj.Origin()] = e
+		obj = obj.Origin()
+		var s summary
+		if obj.Pkg() != pass.Pkg && pass.ImportObjectFact(obj, &s) {
+			m.imported[obj] = s
+		} else if m.info.Defs[id] == nil {
+			m.mentions[obj] = append(m.mentions[obj], at)
 		}
 	case *types.Var:
 		obj = obj.Origin()
-		if at.ParentEdgeKind() == edge.SelectorExpr_Sel {
-			at = at.Parent()
-		}
 		if b, ok := bindingAt(at, obj); ok {
 			m.writes[obj] = append(m.writes[obj], b)
 		} else if m.info.Defs[id] == nil {

@@ -6,11 +6,14 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var (
-	// onlyTells are the calls that may be made on a false belief without harm.
-	onlyTells = names(`fmt.* errors.* log.* log/slog.* testing.* time.* strings.* strconv.* .error.Error len cap append`)
+	// tells matches the names of calls that may be made on a false belief without harm.
+	tells = regexp.MustCompile(`^(Debug|Info|Warn|Error|Fatal|Log|Print|Fprint|Trace)|^Err$`)
+	// computes are the calls that do nothing themselves, though their arguments may.
+	computes = names(`fmt.Errorf fmt.Sprint* errors.* cmp.* time.* strings.* strconv.* len cap append`)
 	// undoes matches the names of calls whose being skipped leaves something behind.
 	undoes = regexp.MustCompile(`(?i)^(roll_?back|close|abort|release|remove|delete|nac?k|unlock|cancel|stop|kill|undo|clean|discard|requeue|revert|destroy|tear)`)
 )
@@ -115,26 +118,27 @@ func (c *checker) outerError(f *function, call *ast.CallExpr, deferred *function
 	return v
 }
 
-// actsOnOutcome reports whether success does more than tell, or failure undoes.
+// actsOnOutcome reports whether success does something that failure does not, or
+// failure undoes something that success does not.
 func (c *checker) actsOnOutcome(success, failure []ast.Stmt) bool {
-	return anyCall(success, func(call *ast.CallExpr) bool {
-		return !onlyTells.has(c.callee(call)) && !c.info.Types[call.Fun].IsType()
-	}) || anyCall(failure, func(call *ast.CallExpr) bool {
-		name := call.Fun
-		if sel, ok := name.(*ast.SelectorExpr); ok {
-			name = sel.Sel
-		}
-		return undoes.MatchString(types.ExprString(name))
-	})
+	onSuccess, onFailure := c.actions(success), c.actions(failure)
+	return slices.ContainsFunc(onSuccess, func(name string) bool { return !slices.Contains(onFailure, name) }) ||
+		slices.ContainsFunc(onFailure, func(name string) bool { return undoes.MatchString(name) && !slices.Contains(onSuccess, name) })
 }
 
-func anyCall(stmts []ast.Stmt, is func(*ast.CallExpr) bool) bool {
-	for _, stmt := range stmts {
-		for n := range ast.Preorder(stmt) {
-			if call, ok := n.(*ast.CallExpr); ok && is(call) {
-				return true
-			}
+// actions returns the bare names of what stmts call, other than to tell or compute.
+func (c *checker) actions(stmts []ast.Stmt) (called []string) {
+	ast.Inspect(&ast.BlockStmt{List: stmts}, func(n ast.Node) bool {
+		call, ok := n.(*ast.CallExpr)
+		if !ok || computes.has(c.callee(call)) || c.info.Types[call.Fun].IsType() {
+			return true
 		}
-	}
-	return false
+		name := types.ExprString(call.Fun)
+		if name = name[strings.LastIndex(name, ".")+1:]; tells.MatchString(name) {
+			return false
+		}
+		called = append(called, name)
+		return true
+	})
+	return called
 }

@@ -35,7 +35,7 @@ func (c *checker) checkOutlive(f *function) {
 			continue
 		}
 		for _, e := range c.leaving(fn) {
-			switch kind := c.boundKind(fn, e); {
+			switch kind := c.boundKind(e, fn); {
 			case kind == "":
 			case fn.parent != nil:
 				c.reportf(e, message, "this "+short(kind), diesWithContext[kind])
@@ -64,11 +64,13 @@ func (c *checker) leaving(fn *function) (values []ast.Expr) {
 	return values
 }
 
-// boundKind returns the type of what, in e, depends on the ctx of fn, or else "".
-func (c *checker) boundKind(fn *function, e ast.Expr) string {
-	first := func(list []ast.Expr) string {
+// boundKind returns the type of what, in e, depends on Call's ctx, or else "". e is in
+// the last of chain, a series of functions through which the ctx has been passed.
+func (c *checker) boundKind(e ast.Expr, chain ...*function) string {
+	fn := chain[len(chain)-1]
+	first := func(list []ast.Expr, chain ...*function) string {
 		for _, e := range list {
-			if kind := c.boundKind(fn, e); kind != "" {
+			if kind := c.boundKind(e, chain...); kind != "" {
 				return kind
 			}
 		}
@@ -77,35 +79,38 @@ func (c *checker) boundKind(fn *function, e ast.Expr) string {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
 		v := c.variable(e)
-		if v == fn.sig.Params().At(0) {
-			return "context.Context"
-		}
 		for _, b := range slices.Backward(c.writes[v]) {
 			if b.value.End() <= e.Pos() && b.result == 0 && !c.isFinished(fn, v) {
-				return c.boundKind(fn, b.value)
+				return c.boundKind(b.value, chain...)
 			}
+		}
+		if v != nil && v.Kind() == types.ParamVar && fn.declares(v) && diesWithContext[typeName(v.Type())] != "" {
+			return typeName(v.Type())
 		}
 	case *ast.SelectorExpr:
 		if e.Sel.Name == "Body" {
-			return c.boundKind(fn, e.X)
+			return c.boundKind(e.X, chain...)
 		}
 	case *ast.UnaryExpr:
-		return c.boundKind(fn, e.X)
+		return c.boundKind(e.X, chain...)
 	case *ast.KeyValueExpr:
-		return c.boundKind(fn, e.Value)
+		return c.boundKind(e.Value, chain...)
 	case *ast.CompositeLit:
-		return first(e.Elts)
+		return first(e.Elts, chain...)
 	case *ast.CallExpr:
 		t := c.info.TypeOf(e)
 		if results, ok := t.(*types.Tuple); ok && results.Len() > 0 {
 			t = results.At(0).Type()
 		}
-		kind, name := typeName(t), c.callee(e)
-		if diesWithContext[kind] != "" && name != "context.WithoutCancel" && !c.finishesResult(e) && first(e.Args) != "" {
+		kind, name, given := typeName(t), c.callee(e), first(e.Args, chain...)
+		switch helper := c.resolve(e.Fun); {
+		case given == "" || name == "context.WithoutCancel" || slices.Contains(chain, helper):
+		case helper != nil:
+			return first(c.leaving(helper), append(slices.Clip(chain), helper)...)
+		case diesWithContext[kind] != "":
 			return kind
-		}
-		if streamWrappers.has(name) && kind != "" && !isError(t) {
-			return first(e.Args)
+		case streamWrappers.has(name) && kind != "" && !isError(t):
+			return given
 		}
 	}
 	return ""
@@ -127,20 +132,6 @@ func (c *checker) isFinished(fn *function, v *types.Var) bool {
 	})
 }
 
-// finishesResult reports whether call is to a helper that is done with what it returns.
-func (c *checker) finishesResult(call *ast.CallExpr) bool {
-	helper := c.resolve(call.Fun)
-	if helper == nil {
-		return false
-	}
-	for at := range helper.at.Preorder((*ast.ReturnStmt)(nil)) {
-		if results := at.Node().(*ast.ReturnStmt).Results; len(results) > 0 && c.isFinished(helper, c.variable(results[0])) {
-			return true
-		}
-	}
-	return false
-}
-
 // onlyHeaderUsed reports whether the result of call is a response whose body is
 // only ever closed.
 func (c *checker) onlyHeaderUsed(call cursor) bool {
@@ -151,6 +142,6 @@ func (c *checker) onlyHeaderUsed(call cursor) bool {
 	v := c.variable(assign.Lhs[0])
 	return v != nil && v.Kind() == types.LocalVar && typeName(v.Type()) == "net/http.Response" &&
 		!slices.ContainsFunc(c.reads[v], func(use cursor) bool {
-			return selected(use) == "" || selected(use) == "Body" && selected(use.Parent()) != "Close"
+			return selected(use) == "" && !isA[*ast.BinaryExpr](use.Parent().Node()) || selected(use) == "Body" && selected(use.Parent()) != "Close"
 		})
 }

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -64,6 +65,8 @@ var either = truth{true, true}
 
 func exactly(b bool) truth { return truth{b, !b} }
 
+func (t truth) union(other truth) truth { return truth{t.yes || other.yes, t.no || other.no} }
+
 // returns reports whether f can return normally after from, or from its start.
 func (s supposition) returns(from ast.Node) (returns bool) {
 	for stmt := range s.f.at.Preorder((*ast.ReturnStmt)(nil)) {
@@ -78,22 +81,41 @@ func (s supposition) returns(from ast.Node) (returns bool) {
 	return returns
 }
 
+// follow carries the supposition into the helper to which n passes the value. It
+// goes one call deep, and so cannot recurse.
+func (s supposition) follow(n ast.Node) (inner supposition, ok bool) {
+	call, ok := n.(*ast.CallExpr)
+	if !ok || s.callee(s.recovered) != "recover" {
+		return inner, false
+	}
+	helper, i := s.resolve(call.Fun), slices.IndexFunc(call.Args, s.isValue)
+	if helper == nil || i < 0 || i >= helper.sig.Params().Len() || len(s.reads[helper.sig.Params().At(i)]) == 0 {
+		return inner, false
+	}
+	return supposition{s.model, helper, s.reads[helper.sig.Params().At(i)][0].Node().(ast.Expr)}, true
+}
+
 // panicsInHelper reports whether n hands the value to a function that panics with it.
 func (s supposition) panicsInHelper(n ast.Node) bool {
 	for n := range ast.Preorder(n) {
-		call, ok := n.(*ast.CallExpr)
-		if !ok {
-			continue
-		}
-		helper, i := s.resolve(call.Fun), slices.IndexFunc(call.Args, s.isValue)
-		if helper == nil || i < 0 || i >= helper.sig.Params().Len() || s.callee(s.recovered) != "recover" {
-			continue
-		}
-		if uses := s.reads[helper.sig.Params().At(i)]; len(uses) > 0 {
-			return !supposition{s.model, helper, uses[0].Node().(ast.Expr)}.returns(nil)
+		if inner, ok := s.follow(n); ok && !inner.returns(nil) {
+			return true
 		}
 	}
 	return false
+}
+
+// result evaluates f, which is a predicate.
+func (s supposition) result() (t truth) {
+	s.walk(s.f, nil, func(n ast.Node) bool {
+		if ret, ok := n.(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
+			t = t.union(s.evaluate(ret.Results[0]))
+		} else if ok {
+			t = either
+		}
+		return true
+	}, s.branches)
+	return t
 }
 
 func (s supposition) branches(b *cfg.Block) []*cfg.Block {
@@ -141,6 +163,9 @@ func (s supposition) matches(clause *ast.CaseClause) truth {
 }
 
 func (s supposition) evaluate(cond ast.Expr) truth {
+	if value := s.info.Types[cond].Value; value != nil && value.Kind() == constant.Bool {
+		return exactly(constant.BoolVal(value))
+	}
 	switch e := s.origin(cond).(type) {
 	case *ast.UnaryExpr:
 		if t := s.evaluate(e.X); e.Op == token.NOT {
@@ -152,12 +177,15 @@ func (s supposition) evaluate(cond ast.Expr) truth {
 			return truth{x.yes && y.yes, x.no || y.no}
 		case token.LOR:
 			return truth{x.yes || y.yes, x.no && y.no}
-		case token.EQL, token.NEQ:
-			if s.isValue(e.X) || s.isValue(e.Y) {
-				return exactly(e.Op == token.NEQ)
+		case token.EQL, token.NEQ, token.GTR:
+			if s.isValue(e.X) || s.isValue(e.Y) || s.callee(e.X) == "aio.Co.Cancelling" && s.equals(e.Y, 0) {
+				return exactly(e.Op != token.EQL)
 			}
 		}
 	case *ast.CallExpr:
+		if inner, ok := s.follow(e); ok {
+			return inner.result()
+		}
 		if name := s.callee(e); (name == "errors.Is" || name == "errors.As") && len(e.Args) == 2 && s.isValue(e.Args[0]) {
 			v := s.variable(e.Args[1])
 			return exactly(v != nil && cancellations.has(packageKey(v.Pkg())+"."+v.Name()))

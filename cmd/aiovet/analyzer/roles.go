@@ -18,6 +18,7 @@ const (
 	underOnce                  // in place, while a sync.Once is locked
 	someTask                   // by a function that was given a Co
 	newTask
+	mainTask // beside newTask: its end cancels and joins every other task
 	callback // on the loop, outside any task
 	goroutine
 
@@ -33,6 +34,8 @@ var (
 	callsOnGoroutine = names(`aio.Call aio.CallOrAbandon time.AfterFunc context.AfterFunc sync.WaitGroup.Go
 		runtime.AddCleanup runtime.SetFinalizer net/http.HandleFunc net/http.ServeMux.HandleFunc
 		golang.org/x/sync/errgroup.Group.Go golang.org/x/sync/errgroup.Group.TryGo`)
+	wrapsInOnce = names(`sync.OnceFunc sync.OnceValue sync.OnceValues`)
+	startsLoop  = names(`aio.Run ` + aioPath + `/aiotest.*`)
 	startsTasks = names(`aio.* ` + aioPath + `/aio*`)
 )
 
@@ -51,10 +54,9 @@ func (m *model) roleOf(at cursor) role {
 		return inPlace
 	case edge.CallExpr_Args:
 		call := parent.Node().(*ast.CallExpr)
-		if m.info.Types[call.Fun].IsType() {
-			if typeName(m.info.TypeOf(call)) == "net/http.HandlerFunc" {
-				return goroutine
-			}
+		if conversion := m.info.Types[call.Fun].IsType(); conversion && typeName(m.info.TypeOf(call)) == "net/http.HandlerFunc" {
+			return goroutine
+		} else if conversion || wrapsInOnce.has(m.callee(call)) {
 			return m.roleOf(parent)
 		}
 		r := m.argumentRole(call, i)
@@ -79,10 +81,12 @@ func (m *model) argumentRole(call *ast.CallExpr, i int) role {
 	switch name := m.callee(call); {
 	case name == "aio.Co.Cleanup", name == "aio.Co.Finally" && i == 2:
 		return protected
-	case name == "sync.Once.Do", name == "sync.OnceFunc", name == "sync.OnceValue", name == "sync.OnceValues":
+	case name == "sync.Once.Do", wrapsInOnce.has(name):
 		return underOnce
 	case scopes.has(name), callsInPlace.has(name), name == "aiosync.Cond.Wait":
 		return inPlace
+	case startsLoop.has(name) && coParam(sig) != nil:
+		return newTask | mainTask
 	case startsTasks.has(name) && coParam(sig) != nil && m.funcObject(call.Fun).Exported():
 		return newTask
 	case callsBack.has(name):
@@ -93,12 +97,15 @@ func (m *model) argumentRole(call *ast.CallExpr, i int) role {
 	if f := m.resolve(call.Fun); f != nil && i < f.sig.Params().Len() {
 		return m.variableRole(f.sig.Params().At(i))
 	}
+	if params := m.imported[m.funcObject(call.Fun)].Params; i < len(params) {
+		return params[i]
+	}
 	return 0
 }
 
 // variableRole returns how the function in a local variable or parameter is run.
 func (m *model) variableRole(v *types.Var) role {
-	if v == nil || v.Kind() != types.LocalVar && v.Kind() != types.ParamVar {
+	if v == nil || v.Kind() != types.LocalVar && v.Kind() != types.ParamVar || underlying[*types.Signature](v.Type()) == nil {
 		return 0
 	}
 	r, known := m.varRoles[v]

@@ -79,6 +79,8 @@ func closures(co *aio.Co, t *aio.Task[int], ch chan int) error {
 	t.OnDone(nap)                                                 // want `the callback nap blocks the loop in time.Sleep`
 	slices.IndexFunc([]int{}, func(int) bool { return <-ch > 0 }) // want `a channel receive blocks`
 	retry(func() error { time.Sleep(1); return nil })             // want `time.Sleep blocks`
+	library.Retry(func() error { nap(); return nil })             // want `nap blocks`
+	sync.OnceFunc(func() { nap() })()                             // want `nap blocks`
 	settle := func(error) error { time.Sleep(1); return nil }     // want `time.Sleep blocks`
 	return co.Group(func(g *aio.Group) error {
 		g.Go(func(*aio.Co) error { time.Sleep(1); return nil }) // want `time.Sleep blocks`

@@ -48,6 +48,9 @@ func offTheLoop(co *aio.Co, s *store, wg *sync.WaitGroup, ch chan int) {
 	_ = &http.Server{ConnState: func(net.Conn, http.ConnState) { ch <- 1 }}
 	library.InBackground()
 	library.Brief()
+	library.Detach(func() { nap() })
+	once := sync.OnceFunc(func() { nap() })
+	go once()
 }
 
 func blocking(co *aio.Co, fn func()) {

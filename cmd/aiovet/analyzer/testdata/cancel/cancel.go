@@ -96,3 +96,20 @@ func (s *service) othersCanWait(co *aio.Co, given *aio.Task[int]) *aio.Task[stru
 	aio.NewFuture[int](co).Cancel()
 	return returned
 }
+
+func alreadyEnded(co *aio.Co) bool {
+	t := co.Go(work)
+	t.Await(co)
+	return t.Cancel()
+}
+
+func declaredMain(co *aio.Co) error {
+	t := co.Go(work)
+	co.Yield()
+	t.Cancel()
+	return nil
+}
+
+func start(main func(*aio.Co) error) error { return aio.Run(context.Background(), main) }
+
+func throughAHelper() error { return start(declaredMain) }

@@ -8,15 +8,21 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
+	"github.com/aio-go/aio/cmd/aiovet/analyzer/testdata/library"
 )
 
 func work(co *aio.Co) error { co.Yield(); return nil }
+
+type worker struct{ co *aio.Co }
+
+func (w worker) run() error { return work(w.co) }
 
 func inAnotherTask(co *aio.Co, g *aio.Group) {
 	g.Go(func(*aio.Co) error { return work(co) }) // want `^co belongs to another task; use the Co that is passed to this task's function$`
 	aio.Map(co, 0, []int{1}, func(child *aio.Co, _ int) (int, error) {
 		return 0, child.Timeout(time.Second, func() error { return work(co) }) // want `co belongs to another task`
 	})
+	g.Go(func(*aio.Co) error { return worker{co}.run() }) // want `co belongs to another task`
 	parent := co
 	step := func() error { return work(parent) } // want `parent belongs to another task`
 	co.Go(func(co *aio.Co) error { return step() })
@@ -32,6 +38,7 @@ func onAGoroutine(co *aio.Co, f *aio.Future[int], e *aiosync.Event) {
 	go func() { f.SetResult(1) }()                                                            // want `f.SetResult is called on a goroutine, and races with its loop; .* aio.Do`
 	time.AfterFunc(time.Second, func() { e.Set() })                                           // want `e.Set is called on a goroutine`
 	time.AfterFunc(time.Second, e.Set)                                                        // want `e.Set is called on a goroutine`
+	library.Detach(func() { co.Yield() })                                                     // want `used on a goroutine`
 	go f.Cancel()                                                                             // want `f.Cancel is called on a goroutine`
 }
 

@@ -40,3 +40,10 @@ func Try(fn func()) {
 	defer LogPanic()
 	fn()
 }
+
+func Retry(fn func() error) {
+	for fn() != nil {
+	}
+}
+
+func Detach(fn func()) { go fn() }

@@ -148,3 +148,16 @@ func safeForm(co *aio.Co, tx transaction) error {
 		return tx.Rollback()
 	})
 }
+
+func sameEitherWay(co *aio.Co, f io.Closer, logger interface{ Infow(...any) }) (err error) {
+	defer func() {
+		if err == nil {
+			logger.Infow("done", co.Name())
+			err = f.Close()
+		} else {
+			f.Close()
+		}
+	}()
+	co.Yield()
+	return nil
+}

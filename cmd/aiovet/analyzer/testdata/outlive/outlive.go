@@ -108,3 +108,11 @@ func onlyTheStatus(co *aio.Co) int {
 	defer resp.Body.Close()
 	return resp.StatusCode
 }
+
+func open(ctx context.Context) (io.ReadCloser, error) {
+	return io.NopCloser(new(bytes.Buffer)), ctx.Err()
+}
+
+func helperIgnoresTheContext(co *aio.Co) (io.ReadCloser, error) {
+	return aio.Call(co, func(ctx context.Context) (io.ReadCloser, error) { return open(ctx) })
+}

@@ -61,6 +61,20 @@ func keepsEveryError(co *aio.Co) (err error) {
 	return nil
 }
 
+func isFatal(r any) bool {
+	_, ok := r.(runtime.Error)
+	return ok
+}
+
+func asksTheWrongQuestion(co *aio.Co) {
+	defer func() {
+		if r := recover(); isFatal(r) { // want `recover can swallow`
+			panic(r)
+		}
+	}()
+	co.Yield()
+}
+
 func named(co *aio.Co) {
 	defer library.LogPanic() // want `library.LogPanic calls recover`
 	co.Yield()
@@ -128,9 +142,27 @@ func raisesAgain(co *aio.Co, t *testing.T) (err error) {
 			t.Fatal(r)
 		}
 	}()
+	defer func() {
+		if r := recover(); isCancellation(r) {
+			panic(r)
+		}
+	}()
+	defer func() {
+		if r := recover(); r != nil && co.Cancelling() > 0 {
+			panic(r)
+		}
+	}()
 	defer func() { unlessBailout(recover()) }()
 	co.Yield()
 	return nil
+}
+
+func isCancellation(r any) bool {
+	err, ok := r.(error)
+	if !ok {
+		return false
+	}
+	return errors.Is(err, aio.ErrCancelled)
 }
 
 func unlessBailout(r any) {
