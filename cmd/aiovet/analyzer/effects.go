@@ -115,6 +115,8 @@ func (m *model) valueEffects(fun ast.Expr) effects {
 			return suspension
 		}
 		return effects{}
+	case callsOnGoroutine.has(name): // errgroup's Go waits only under a limit
+		return effects{}
 	case m.isOpaque(fun) && coParam(sig) != nil:
 		return suspension
 	}
@@ -141,7 +143,7 @@ func (m *model) mayUnwind(f *function, step cursor) bool {
 		return true
 	}
 	call, ok := step.Node().(*ast.CallExpr)
-	if !ok || f.co == nil {
+	if !ok || !m.onLoop(f) {
 		return false
 	}
 	v := m.variable(call.Fun)

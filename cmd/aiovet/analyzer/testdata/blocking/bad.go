@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/cmd/aiovet/analyzer/testdata/library"
 )
@@ -123,6 +125,7 @@ func (s *store) helpers(co *aio.Co, c *library.Client, ch chan int) {
 	s.save()                        // want `s.save blocks the loop in os.WriteFile`
 	co.Timeout(time.Second, s.save) // want `the function passed to co.Timeout blocks the loop in os.WriteFile`
 	c.Ping()                        // want `c.Ping blocks the loop in http.Get`
+	new(errgroup.Group).Wait()      // want `Wait blocks the loop in sync.WaitGroup.Wait`
 	library.Take(ch)                // want `library.Take blocks the loop in a channel receive`
 
 	// These are reported where they block, and not again here.

@@ -19,6 +19,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/cmd/aiovet/analyzer/testdata/library"
 )
@@ -42,6 +44,7 @@ func offTheLoop(co *aio.Co, s *store, wg *sync.WaitGroup, ch chan int) {
 	go nap()
 	go func() { ch <- 1 }()
 	go retry(func() error { return s.save() })
+	new(errgroup.Group).Go(s.save)
 	wg.Go(func() { nap() })
 	time.AfterFunc(time.Second, nap)
 	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { w.Write(nil) })

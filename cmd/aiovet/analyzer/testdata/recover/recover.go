@@ -35,6 +35,13 @@ func aroundAnUnknownFunction(co *aio.Co, body func()) {
 	body()
 }
 
+func inAScope(co *aio.Co, body func() error) error {
+	return co.WithValues(co.Values(), func() error {
+		defer func() { _ = recover() }() // want `recover can swallow`
+		return body()
+	})
+}
+
 func passesOnlySomethingElse(co *aio.Co) {
 	defer func() {
 		r := recover() // want `recover can swallow`
