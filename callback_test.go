@@ -1,6 +1,7 @@
 package aio_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -133,4 +134,9 @@ func TestEveryNeedsAPositivePeriod(t *testing.T) {
 		return nil
 	})
 	wantText(t, e.panic, "Every", "not positive")
+}
+
+func BenchmarkToolkitAfterStopped(b *testing.B) {
+	beside(b, func(co *aio.Co) { co.After(time.Hour, func() {})() },
+		func(context.Context) { time.AfterFunc(time.Hour, func() {}).Stop() })
 }

@@ -230,3 +230,50 @@ func TestDoRacingWithStopAndCancelAccountsForEveryTask(t *testing.T) {
 		})
 	}
 }
+
+func BenchmarkToolkitCall(b *testing.B) {
+	beside(b, func(co *aio.Co) {
+		_, _ = aio.Call(co, func(ctx context.Context) (int, error) { return 1, ctx.Err() })
+	}, func(ctx context.Context) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		done := make(chan error, 1)
+		go func() { done <- ctx.Err() }()
+		<-done
+	})
+}
+
+// The peer of a loop is a goroutine that owns the state and serves requests.
+func BenchmarkToolkitDo(b *testing.B) {
+	count := 0
+	b.Run("aio", func(b *testing.B) {
+		b.ReportAllocs()
+		l := aio.Start(context.Background())
+		defer func() { _ = l.Stop() }()
+		for b.Loop() {
+			_, _ = aio.Do(b.Context(), l, func(*aio.Co) (int, error) { count++; return count, nil })
+		}
+	})
+	b.Run("goroutines", func(b *testing.B) {
+		b.ReportAllocs()
+		requests := make(chan chan int)
+		defer close(requests)
+		go func() {
+			for reply := range requests {
+				count++
+				reply <- count
+			}
+		}()
+		for b.Loop() {
+			reply := make(chan int, 1)
+			select {
+			case requests <- reply:
+				select {
+				case <-reply:
+				case <-b.Context().Done():
+				}
+			case <-b.Context().Done():
+			}
+		}
+	})
+}
