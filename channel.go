@@ -13,21 +13,15 @@ func Recv[T any](co *Co, ch <-chan T) (v T, ok bool) {
 	case v, ok = <-ch:
 		return v, ok
 	default:
-		return recvSlowly(co, ch)
 	}
-}
-
-// recvSlowly is apart from Recv so that only it pays for variables that escape.
-func recvSlowly[T any](co *Co, ch <-chan T) (v T, ok bool) {
-	ok, _ = callWith(co, outlasts, func(ctx context.Context) (ok bool, err error) {
+	if co.mayBlock() {
 		select {
 		case v, ok = <-ch:
-			return ok, nil
-		case <-ctx.Done():
-			return false, ErrCancelled
+			return v, ok
+		case <-co.loop.bell:
 		}
-	}, nil)
-	return v, ok
+	}
+	return recvSlowly(co, ch)
 }
 
 // Send sends v on ch, like ch <- v. It suspends only while ch has no room.
@@ -41,6 +35,42 @@ func Send[T any](co *Co, ch chan<- T, v T) {
 		return
 	default:
 	}
+	if co.mayBlock() {
+		select {
+		case ch <- v:
+			return
+		case <-co.loop.bell:
+		}
+	}
+	sendSlowly(co, ch, v)
+}
+
+// mayBlock reports whether the loop, were co to suspend, would only wait for its
+// bell. Then co can wait for the bell and a channel at once, and needs a goroutine
+// only if the bell rings first. Taking the ring loses nothing, since poked stays
+// set. An observer would take such a wait for a stalled loop.
+func (co *Co) mayBlock() bool {
+	l := co.loop
+	l.armTrim()
+	return l.taken == len(l.turn) && len(l.ready) == 0 && !l.poked.Load() && !l.polling() &&
+		l.observers == nil && !co.asked()
+}
+
+// The slow paths are apart so that only they pay for variables that escape.
+
+func recvSlowly[T any](co *Co, ch <-chan T) (v T, ok bool) {
+	ok, _ = callWith(co, outlasts, func(ctx context.Context) (ok bool, err error) {
+		select {
+		case v, ok = <-ch:
+			return ok, nil
+		case <-ctx.Done():
+			return false, ErrCancelled
+		}
+	}, nil)
+	return v, ok
+}
+
+func sendSlowly[T any](co *Co, ch chan<- T, v T) {
 	_, _ = callWith(co, outlasts, func(ctx context.Context) (struct{}, error) {
 		select {
 		case ch <- v:

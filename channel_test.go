@@ -69,6 +69,44 @@ func TestRecvAndSendCancelledHaveDoneNothing(t *testing.T) {
 	}
 }
 
+func TestRecvByTheOnlyTaskStallsNothing(t *testing.T) {
+	withLoop(t, func(t *testing.T, l *aio.Loop) {
+		start, never := time.Now(), make(chan int)
+		ctx, cancel := context.WithTimeout(t.Context(), 3*sec)
+		defer cancel()
+		go func() {
+			time.Sleep(sec)
+			want(t, "the other Do's error", doPlain(ctx, l, sleeps(sec, nil)), nil)
+			wantElapsed(t, start, 2*sec)
+		}()
+		wantIs(t, doPlain(ctx, l, func(co *aio.Co) error { aio.Recv(co, never); return nil }), aio.ErrCancelled)
+		wantElapsed(t, start, 3*sec)
+	})
+}
+
+func TestRecvFromASteadySenderCanBeCancelled(t *testing.T) {
+	elapsed := run(t, func(co *aio.Co) error {
+		ticker := time.NewTicker(300 * ms)
+		defer ticker.Stop()
+		wantIs(t, co.Timeout(sec, func() error {
+			for {
+				aio.Recv(co, ticker.C)
+			}
+		}), aio.ErrTimeout)
+
+		var task *aio.Task[struct{}]
+		task = co.Go(func(co *aio.Co) error {
+			task.Cancel()
+			aio.Recv(co, ticker.C)
+			return errA
+		})
+		_, err := task.Await(co)
+		want(t, "the error of a task that is owed a cancellation", err, aio.ErrCancelled)
+		return nil
+	})
+	want(t, "elapsed", elapsed, sec)
+}
+
 func TestRecvReturnsAValueThatArrivesAsItIsCancelled(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		ch, got := make(chan int), 0
