@@ -33,23 +33,17 @@ func Gather[T any](co *Co, fns ...func(*Co) (T, error)) ([]T, error) {
 // collect runs n calls of fn. namesake gives the function that each is named after.
 func collect[T any](co *Co, limit, n int, namesake func(int) uintptr, fn func(*Co, int) (T, error)) ([]T, error) {
 	co.Checkpoint()
-	results, returned := make([]T, n), 0
+	results := make([]T, n)
 	err := co.Group(func(g *Group) error {
 		g.SetLimit(limit)
 		for i := range n {
 			g.Submit(co, func(co *Co) (err error) {
 				results[i], err = fn(co, i)
-				if err == nil {
-					returned++
-				}
 				return err
 			}).co.entry = namesake(i)
 		}
 		return nil
 	})
-	if err == nil && returned < n {
-		err = ErrCancelled // something reached the tasks without passing through this one
-	}
 	return results, err
 }
 
@@ -103,9 +97,6 @@ func First[T any](co *Co, release func(T), fns ...func(*Co) (T, error)) (winner 
 	if won && err != nil {
 		co.loop.report(slog.LevelWarn, hook.ReportAttempt, "aio: an attempt of First failed, and another succeeded", "task", co.Name(), "err", err)
 		return winner, nil
-	}
-	if !won && err == nil {
-		return winner, ErrCancelled // as in collect
 	}
 	return winner, err
 }
