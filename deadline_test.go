@@ -119,10 +119,7 @@ func TestCancelAndWaitReturnsOnlyAFailure(t *testing.T) {
 
 func TestCancelAndWaitNeverSwallowsTheCallersCancellation(t *testing.T) {
 	for name, child := range map[string]func(*aio.Co) error{
-		"unwinds": func(co *aio.Co) error {
-			defer co.Sleep(time.Minute)
-			return hang(co)
-		},
+		"unwinds":  lingers(time.Minute),
 		"finishes": func(co *aio.Co) error { return co.Cleanup(time.Hour, nap(co, time.Minute)) },
 	} {
 		run(t, func(co *aio.Co) error {

@@ -122,10 +122,7 @@ func TestDoInsideCallPassesACancellationBothWays(t *testing.T) {
 		l := co.Loop()
 		err := co.Timeout(sec, func() error {
 			_, err := aio.Call(co, func(ctx context.Context) (int, error) {
-				return 0, doPlain(ctx, l, func(co *aio.Co) error {
-					defer co.Sleep(sec)
-					return hang(co)
-				})
+				return 0, doPlain(ctx, l, lingers(sec))
 			})
 			return err
 		})
@@ -146,10 +143,7 @@ func TestStopCancelsAndJoinsWhatDoStartedAndRefusesMore(t *testing.T) {
 		start := time.Now()
 		var wg sync.WaitGroup
 		wg.Go(func() {
-			wantIs(t, doPlain(t.Context(), l, func(co *aio.Co) error {
-				defer co.Sleep(2 * sec)
-				return hang(co)
-			}), aio.ErrCancelled)
+			wantIs(t, doPlain(t.Context(), l, lingers(2*sec)), aio.ErrCancelled)
 		})
 		wg.Go(func() {
 			time.Sleep(2 * sec)
@@ -196,8 +190,8 @@ func TestStopOfARunningLoopCancelsMain(t *testing.T) {
 
 func TestDoAndStopOnTheirOwnLoopAreCaughtInDebugMode(t *testing.T) {
 	for call, misuse := range map[string]func(*aio.Co) error{
-		"Do":   func(co *aio.Co) error { return doPlain(t.Context(), co.Loop(), mustNotRun) },
-		"Stop": func(co *aio.Co) error { return co.Loop().Stop() }, //aiovet:ignore this is the misuse under test
+		"Do":   func(co *aio.Co) error { return doPlain(t.Context(), co.Loop(), mustNotRun) }, //aiovet:ignore this is the misuse under test
+		"Stop": func(co *aio.Co) error { return co.Loop().Stop() },                            //aiovet:ignore this is the misuse under test
 	} {
 		wantText(t, try(t, misuse, aio.WithDebug()).panic, call, "wait for itself")
 	}
@@ -237,8 +231,8 @@ func BenchmarkToolkitCall(b *testing.B) {
 	}, func(ctx context.Context) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		done := make(chan error, 1)
-		go func() { done <- ctx.Err() }()
+		done := make(chan bool, 1)
+		go func() { done <- ctx.Err() == nil }()
 		<-done
 	})
 }

@@ -32,6 +32,13 @@ func givesAnyway[T any](d time.Duration, v T) func(*aio.Co) (T, error) {
 	}
 }
 
+// lingers returns a task function that hangs, and takes d to clean up when cancelled.
+func lingers(d time.Duration) func(*aio.Co) error {
+	return func(co *aio.Co) error {
+		return co.Catch(func() error { return hang(co) }, func(error) error { return nap(co, d)() })
+	}
+}
+
 func wantItems[T comparable](t *testing.T, what string, got []T, want ...T) {
 	t.Helper()
 	if !slices.Equal(got, want) {
@@ -157,8 +164,8 @@ func TestMapCancelledJoinsItsTasks(t *testing.T) {
 			defer func() { want(t, "ended before Map unwound", ended, 2) }()
 			_, err := aio.Map(co, 2, make([]int, 5), func(co *aio.Co, _ int) (int, error) {
 				started++
-				defer func() { co.Sleep(sec); ended++ }()
-				return 0, hang(co)
+				defer func() { ended++ }()
+				return 0, lingers(sec)(co)
 			})
 			return err
 		})
@@ -188,8 +195,7 @@ func TestCombinatorsInACleanupOutlastTheShutdown(t *testing.T) {
 func TestFirstCancelsAndJoinsTheLosers(t *testing.T) {
 	elapsed := run(t, func(co *aio.Co) error {
 		loser := func(co *aio.Co) (string, error) {
-			defer co.Sleep(sec)
-			return "slow", hang(co)
+			return "slow", lingers(sec)(co)
 		}
 		got, err := aio.First(co, func(v string) { t.Errorf("released %q", v) }, loser, gives(sec, "fast", nil))
 		want(t, "winner", got, "fast")

@@ -67,10 +67,7 @@ func TestBackgroundChildIsCancelledWhenTheRestAreDone(t *testing.T) {
 			var heartbeat *aio.Task[struct{}]
 			err := co.Group(func(g *aio.Group) error {
 				g.SetLimit(1)
-				heartbeat = g.Background(func(co *aio.Co) error {
-					defer co.Sleep(sec)
-					return hang(co)
-				})
+				heartbeat = g.Background(lingers(sec))
 				g.Go(sleeps(c.child, nil))
 				return nap(co, c.body)()
 			})
