@@ -98,12 +98,8 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 		co.carry(clean())
 		co.rethrow()
 	}
-	// The body's error travels as if carried, in case the cleanup does not return.
-	if outcome = s.conclude(err); outcome != nil {
-		co.carryFailure(outcome)
-	}
-	err = clean()
-	_ = co.unload(s.carried)
+	outcome = s.conclude(err)
+	co.holding(outcome, func() { err = clean() })
 	if outcome != nil && !errors.Is(err, outcome) {
 		err = join(outcome, err)
 	}
@@ -113,13 +109,15 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 // cleanUpUnder runs clean while a real panic or a Goexit is in flight, which
 // nothing that happens in clean may replace.
 func (co *Co) cleanUpUnder(outcome error, clean func() error) {
-	s := co.push(plainScope)
-	defer s.leave()
-	defer func() {
-		if value := recover(); value != nil {
-			co.carryFailure(asPanicError(value))
-		}
-	}()
-	_, err := co.guard(clean)
-	co.carry(err, outcome)
+	co.holding(outcome, func() {
+		s := co.push(plainScope)
+		defer s.leave()
+		defer func() {
+			if value := recover(); value != nil {
+				co.carryFailure(asPanicError(value))
+			}
+		}()
+		_, err := co.guard(clean)
+		co.carry(err, outcome)
+	})
 }

@@ -46,6 +46,7 @@ type Loop struct {
 	watching bool   // ctx can end, and that has not been acted on
 	main     *Co
 	tasks    list.List[*Co] // those in no group
+	posts    []step         // taken from the inbox, and not yet run
 	expected int            // posts to come
 	exposed  bool           // user code holds the *Loop
 	shutdown shutdown
@@ -58,7 +59,6 @@ type Loop struct {
 	sleeping atomic.Pointer[hook.Poller] // set while blocked in the poller
 	mu       sync.Mutex
 	inbox    []step
-	spent    []step // the previous inbox, for reuse
 	sealed   bool
 	ended    chan struct{}
 	err      error
@@ -116,16 +116,17 @@ func (l *Loop) chores() bool {
 	for {
 		// The inbox is emptied before the clock is read, and run after the timers:
 		// a Call that gave up at its deadline finds that its Timeout has fired.
-		posts := l.collectPosts()
+		l.collectPosts()
 		if l.ctxEnded() {
 			l.watching = false
 			l.stop(ctxCause(l.ctx))
 		}
 		l.fireTimers()
-		for i, s := range posts {
-			posts[i] = nil
+		for _, s := range l.posts {
 			s.run()
 		}
+		clear(l.posts)
+		l.posts = l.posts[:0]
 		l.armTrim()
 		switch {
 		case len(l.ready) > 0:
@@ -180,15 +181,18 @@ func (l *Loop) post(s step) bool {
 	return true
 }
 
-func (l *Loop) collectPosts() []step {
+// collectPosts adds to posts, which is not empty if a timer's callback has ended the
+// loop's last goroutine.
+func (l *Loop) collectPosts() {
 	if !l.poked.Load() {
-		return nil
+		return
 	}
 	l.poked.Store(false)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.inbox, l.spent = l.spent[:0], l.inbox
-	return l.spent
+	l.posts = append(l.posts, l.inbox...)
+	clear(l.inbox)
+	l.inbox = l.inbox[:0]
 }
 
 // seal refuses all further posts, provided that none is waiting.

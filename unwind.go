@@ -79,6 +79,7 @@ func (co *Co) checkHonest() {
 	}
 	if co.swallowed(since, callerPlace) == maxSwallows {
 		co.requests.killed = true
+		co.reportInterruptedPanic(true)
 		co.land()
 		runtime.Goexit()
 	}
@@ -137,7 +138,7 @@ func (co *Co) caught(value any, since uint64, anchor *stack.Anchor) bool {
 		co.land() // a deferred call has owed the bound again meanwhile
 	}
 	if stack.MaybeTwoPanics(anchor) {
-		co.reportInterruptedPanic()
+		co.reportInterruptedPanic(false)
 	}
 	return true
 }
@@ -149,9 +150,10 @@ func wrappedThrow(value any) *thrown {
 }
 
 // reportInterruptedPanic logs a real panic that the cancellation just recovered
-// was thrown over. Go has discarded its value, but its frames are still here.
-func (co *Co) reportInterruptedPanic() {
-	raiser, thrownAbove := false, false
+// was thrown over, or that exiting is about to end. Go discards its value, but its
+// frames are still here.
+func (co *Co) reportInterruptedPanic(exiting bool) {
+	raiser, thrownAbove := false, exiting
 	for name := range stack.Functions() {
 		switch {
 		case raiser && name == throwFrame:
@@ -161,7 +163,7 @@ func (co *Co) reportInterruptedPanic() {
 				"aio: a cancellation interrupted a deferred call and replaced a panic; use Co.Finally for cleanup that suspends",
 				"task", co.Name(), "stack", string(debug.Stack()))
 			return
-		case name == guardFrame, name == executeFrame:
+		case name == guardFrame && !exiting, name == executeFrame:
 			return
 		}
 		raiser = name == stack.Panic
@@ -178,6 +180,19 @@ func (co *Co) carry(err error, echoes ...error) {
 func (co *Co) carryFailure(errs ...error) {
 	rs := co.needRequests()
 	rs.carried = append(rs.carried, errs...)
+}
+
+// holding runs fn with err, which may be nil, in the caller's hands. If fn does not
+// return, whatever ends it carries err on.
+func (co *Co) holding(err error, fn func()) {
+	returned := false
+	defer func() {
+		if !returned && err != nil && err != ErrCancelled { //nolint:errorlint // only the bare one is no failure
+			co.carryFailure(err)
+		}
+	}()
+	fn()
+	returned = true
 }
 
 // unload removes and returns what has been carried beyond the first from errors.
