@@ -98,7 +98,6 @@ func (t *Timeline) chart() *chart {
 
 // add draws the event numbered at.
 func (l *lane) add(at int, r record, site stack.Site, by *lane) {
-	running := shape{Kind: runShape, Label: "running"}
 	switch r.kind {
 	case hook.Spawned:
 		l.become(at, shape{Kind: queuedShape, Label: "not started"})
@@ -106,21 +105,21 @@ func (l *lane) add(at int, r record, site stack.Site, by *lane) {
 		if l.state < 0 && at > 0 { // the suspension has been dropped
 			l.Shapes, l.state = slices.Insert(l.Shapes, 0, shape{Kind: waitShape, Label: "waiting"}), 0
 		}
-		l.become(at, running)
+		l.run(at)
 	case hook.Started, hook.CallbackBegan:
-		l.become(at, running)
+		l.run(at)
 	case hook.Suspended:
 		l.become(at, shape{Kind: waitShape, Label: cmp.Or(site.Call, "waiting"), Detail: site.Place})
 	case hook.CallbackEnded:
 		l.endAll(at)
 	case hook.CleanupBegan:
 		l.cleanups = append(l.cleanups, l.draw(at, shape{Kind: cleanupShape, Label: "cleanup"}))
-		l.become(at, running)
+		l.run(at)
 	case hook.CleanupEnded:
 		if n := len(l.cleanups) - 1; n >= 0 {
 			l.Shapes[l.cleanups[n]].To, l.cleanups = at, l.cleanups[:n]
 		}
-		l.become(at, running)
+		l.run(at)
 	case hook.Thrown:
 		l.draw(at, shape{Kind: throwShape, Label: "thrown"})
 	case hook.Requested, hook.Ended:
@@ -146,6 +145,14 @@ func (l *lane) become(at int, s shape) {
 		l.Shapes[l.state].To = at
 	}
 	l.state = l.draw(at, s)
+}
+
+func (l *lane) run(at int) {
+	s := shape{Kind: runShape, Label: "running"}
+	if len(l.cleanups) > 0 {
+		s.Label = "running cleanup"
+	}
+	l.become(at, s)
 }
 
 func (l *lane) endAll(at int) {

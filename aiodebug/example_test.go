@@ -50,7 +50,7 @@ func ExampleWatchdog() {
 		},
 	}))
 	_ = aio.Run(context.Background(), func(*aio.Co) error {
-		<-reported // blocks every task; aio.Recv would not
+		<-reported //aiovet:ignore blocking every task is the mistake on show
 		return nil
 	}, aiodebug.Watchdog(10*time.Millisecond), aio.WithLogger(logger))
 	// Output: task=main
@@ -63,13 +63,13 @@ func ExampleTimeline() {
 	}, timeline.Option())
 
 	var out strings.Builder
-	var trace struct{ TraceEvents []struct{ Name, Cat string } }
+	var trace struct{ TraceEvents []struct{ Name, Ph string } }
 	_ = timeline.WriteJSON(&out) // or WriteHTML
 	if err := json.Unmarshal([]byte(out.String()), &trace); err != nil {
 		log.Fatal(err)
 	}
 	for _, e := range trace.TraceEvents {
-		if e.Cat != "" {
+		if e.Ph == "B" || e.Ph == "i" {
 			fmt.Println(e.Name)
 		}
 	}

@@ -132,6 +132,7 @@ func TestHandlerAnswersWhileTheLoopIsStuck(t *testing.T) {
 				g.Background(idle).Named("<b>idle</b>")
 				g.Go(func(*aio.Co) error {
 					g.Background(idle)
+					//aiovet:ignore this test needs a stuck loop
 					block(entered, release)
 					return nil
 				}).Named("hog")
@@ -166,6 +167,7 @@ func TestDumpNamesAStuckCallbackAndThenRecovers(t *testing.T) {
 		entered, release := make(chan struct{}), make(chan struct{})
 		loop := aio.Start(t.Context(), m.Option())
 		_, _ = aio.Do(t.Context(), loop, func(co *aio.Co) (int, error) {
+			//aiovet:ignore this test needs a stuck loop
 			co.After(time.Second, func() { block(entered, release) })
 			return 0, nil
 		})

@@ -21,7 +21,8 @@ import (
 type trace struct {
 	TraceEvents []struct {
 		Name, Cat, Ph string
-		Ts, Dur       float64
+		Ts            float64
+		End           float64 `json:"-"`
 		Tid           int
 		Args          struct{ Name, By, Detail string }
 	}
@@ -34,6 +35,21 @@ func traceOf(t *testing.T, timeline *aiodebug.Timeline) (tr trace) {
 	if err := errors.Join(timeline.WriteJSON(&b), json.Unmarshal(b.Bytes(), &tr)); err != nil {
 		t.Fatal(err)
 	}
+	// Viewers need each thread's events in order, and its stretches to nest.
+	var open []int
+	for i, e := range tr.TraceEvents {
+		switch n := len(open) - 1; {
+		case e.Ph == "M" && n >= 0, e.Ph == "E" && (n < 0 || tr.TraceEvents[open[n]].Name != e.Name), e.Ph != "M" && e.Ts < tr.TraceEvents[i-1].Ts:
+			t.Fatalf("event %d is out of place in %s", i, &b)
+		case e.Ph == "B":
+			open = append(open, i)
+		case e.Ph == "E":
+			tr.TraceEvents[open[n]].End, open = e.Ts, open[:n]
+		}
+	}
+	if len(open) > 0 {
+		t.Fatalf("events %v never end in %s", open, &b)
+	}
 	return tr
 }
 
@@ -44,8 +60,8 @@ func (tr trace) story() string {
 		switch {
 		case e.Name == "thread_name":
 			fmt.Fprintf(&b, "\n%s:", e.Args.Name)
-		case e.Ph == "X" && e.Dur > 0:
-			fmt.Fprintf(&b, " %s[%g-%g]", e.Name, e.Ts/1e6, (e.Ts+e.Dur)/1e6)
+		case e.End > e.Ts:
+			fmt.Fprintf(&b, " %s[%g-%g]", e.Name, e.Ts/1e6, e.End/1e6)
 		case e.Ph == "i":
 			fmt.Fprintf(&b, " %s@%g", e.Name, e.Ts/1e6)
 			if e.Args.By != "" {
@@ -83,7 +99,6 @@ late: Event.Wait[0-1] timeout@1 thrown@1 failed@1
 	contains(t, fmt.Sprint(tr), "timeline_test.go:", "aio: timed out")
 }
 
-// Trace viewers need the stretches of a thread to nest, wherever the record begins.
 func TestEveryCapacityKeepsTheLatestEventsWellFormed(t *testing.T) {
 	for capacity, total := 1, 0; capacity == 1 || capacity <= total; capacity++ {
 		timeline := aiodebug.NewTimeline(capacity)
@@ -96,13 +111,6 @@ func TestEveryCapacityKeepsTheLatestEventsWellFormed(t *testing.T) {
 			t.Errorf("a capacity of %d dropped %d of %d events", capacity, got, total)
 		}
 		contains(t, tr.story(), "finished@12")
-		for i, a := range tr.TraceEvents {
-			for _, b := range tr.TraceEvents[i:] {
-				if b.Dur < 0 || a.Tid == b.Tid && b.Ph == "X" && a.Ph == "X" && (b.Ts < a.Ts || b.Ts < a.Ts+a.Dur && b.Ts+b.Dur > a.Ts+a.Dur) {
-					t.Fatalf("with a capacity of %d, %v and %v overlap", capacity, a, b)
-				}
-			}
-		}
 	}
 }
 

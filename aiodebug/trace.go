@@ -10,9 +10,8 @@ import (
 type traceEvent struct {
 	Name     string         `json:"name"`
 	Category kind           `json:"cat,omitempty"`
-	Phase    string         `json:"ph"` // "X" lasts, "i" is an instant, "M" describes a thread
+	Phase    string         `json:"ph"` // "B" begins, "E" ends, "i" is an instant, "M" describes a thread
 	Time     float64        `json:"ts"`
-	Duration *float64       `json:"dur,omitempty"`
 	Process  int            `json:"pid"`
 	Thread   int            `json:"tid"`
 	Args     map[string]any `json:"args,omitempty"`
@@ -30,9 +29,24 @@ func (t *Timeline) WriteJSON(w io.Writer) error {
 		}
 		add(traceEvent{Name: "thread_name", Phase: "M", Args: map[string]any{"name": l.Name}})
 		add(traceEvent{Name: "thread_sort_index", Phase: "M", Args: map[string]any{"sort_index": i}})
+		// Each stretch is a beginning and an end. Given a duration instead, a viewer
+		// would add it in floating point, and find that neighbours overlap.
+		var open []shape
+		endBy := func(event int) {
+			for n := len(open) - 1; n >= 0 && open[n].To <= event; n-- {
+				end := c.traceEvent(open[n])
+				end.Phase, end.Time, open = "E", microseconds(c.Times[open[n].To]), open[:n]
+				add(end)
+			}
+		}
 		for _, s := range l.Shapes {
+			if s.Kind.isStretch() {
+				endBy(s.From)
+				open = append(open, s)
+			}
 			add(c.traceEvent(s))
 		}
+		endBy(len(c.Times))
 	}
 	return json.NewEncoder(w).Encode(map[string]any{
 		"traceEvents": events,
@@ -43,7 +57,7 @@ func (t *Timeline) WriteJSON(w io.Writer) error {
 func (c *chart) traceEvent(s shape) traceEvent {
 	e := traceEvent{Name: s.Label, Category: s.Kind, Phase: "i", Time: microseconds(c.Times[s.From])}
 	if s.Kind.isStretch() {
-		e.Phase, e.Duration = "X", new(microseconds(c.Times[s.To]-c.Times[s.From]))
+		e.Phase = "B"
 	}
 	if s.Detail != "" || s.By != nil {
 		e.Args = make(map[string]any)

@@ -31,7 +31,9 @@ func TestWatchdogReportsEachStallOnceAndOnTime(t *testing.T) {
 	log := watched(t, func(co *aio.Co) {
 		for _, pause := range []time.Duration{30 * time.Millisecond, 0, time.Hour} {
 			co.Sleep(pause)
+			//aiovet:ignore this test needs a stalled loop
 			blockFor(time.Second)
+			//aiovet:ignore this test needs a stalled loop
 			_ = co.Cleanup(time.Minute, func() error { blockFor(time.Second); return nil })
 		}
 	})
@@ -45,6 +47,7 @@ func TestWatchdogReportsEachStallOnceAndOnTime(t *testing.T) {
 
 func TestWatchdogReportsACallback(t *testing.T) {
 	contains(t, watched(t, func(co *aio.Co) {
+		//aiovet:ignore this test needs a stalled loop
 		co.After(0, func() { blockFor(time.Second) })
 		co.Sleep(time.Minute)
 	}), "a callback is stalling", "aiodebug_test.blockFor")
@@ -53,6 +56,7 @@ func TestWatchdogReportsACallback(t *testing.T) {
 func TestWatchdogLeavesBusyAndIdleLoopsAlone(t *testing.T) {
 	log := watched(t, func(co *aio.Co) {
 		for range 50 {
+			//aiovet:ignore this test needs a stalled loop
 			blockFor(99 * time.Millisecond)
 			co.Yield()
 		}
@@ -75,7 +79,8 @@ func (w *tripwire) Write(p []byte) (int, error) {
 }
 
 func spin(until *atomic.Bool) {
-	for !until.Load() { //nolint:revive // burning the processor is the point
+	for !until.Load() {
+		continue
 	}
 }
 

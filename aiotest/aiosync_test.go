@@ -62,6 +62,7 @@ func TestLocksStayWhole(t *testing.T) {
 					if holders++; holders > l.permits {
 						t.Errorf("%d holders", holders)
 					}
+					//aiovet:ignore it gives the second cancellation a place to land
 					defer co.Yield()
 					co.Sleep(time.Second)
 					return nil

@@ -175,6 +175,7 @@ func TestFaultsFailTheTest(t *testing.T) {
 			})
 		}, []string{"boom", "cleaned up"}},
 		{"stall under a watchdog", func(t *testing.T) {
+			//aiovet:ignore the stall is what the test is about
 			aiotest.Run(t, func(*testing.T, *aio.Co) error { time.Sleep(time.Second); return nil }, aiodebug.Watchdog(time.Millisecond))
 		}, []string{"stalling the loop", "failure_test.go"}},
 		{"no seeds", func(t *testing.T) { aiotest.Shuffle(t, 0, startUp(true)) }, []string{"would test nothing"}},

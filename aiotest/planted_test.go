@@ -163,6 +163,7 @@ func nested(depth int, fn func(*aio.Co) error) func(*aio.Co) error {
 
 func swallows(_ *testing.T, co *aio.Co) error {
 	return finish(co, aiotest.Target(co, func(co *aio.Co) error {
+		//aiovet:ignore this is the planted bug
 		defer func() { _ = recover() }()
 		co.Sleep(time.Second) // bug: swallowed
 		return nil

@@ -27,6 +27,7 @@ func TestSweepTriesEveryMomentAndThenEveryMomentOfTheCleanup(t *testing.T) {
 	aiotest.Sweep(t, func(t *testing.T, co *aio.Co) error {
 		start := time.Now()
 		err := finish(co, aiotest.Target(co, func(co *aio.Co) error {
+			//aiovet:ignore it gives the second cancellation a place to land
 			defer co.Sleep(time.Second)
 			co.Sleep(time.Minute)
 			return nil
