@@ -17,8 +17,8 @@ type traceEvent struct {
 	Args     map[string]any `json:"args,omitempty"`
 }
 
-// WriteJSON writes the timeline in Chrome's Trace Event Format, which Perfetto and
-// chrome://tracing open. Each task is a thread.
+// WriteJSON writes the timeline in Chrome's Trace Event Format, the JSON that trace
+// viewers such as Perfetto read. Each task is a thread.
 func (t *Timeline) WriteJSON(w io.Writer) error {
 	c := t.chart()
 	events := []traceEvent{}
