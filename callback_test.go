@@ -1,7 +1,6 @@
 package aio_test
 
 import (
-	"context"
 	"testing"
 	"time"
 
@@ -134,9 +133,4 @@ func TestEveryNeedsAPositivePeriod(t *testing.T) {
 		return nil
 	})
 	wantText(t, e.panic, "Every", "not positive")
-}
-
-func BenchmarkToolkitAfterStopped(b *testing.B) {
-	beside(b, func(co *aio.Co) { co.After(time.Hour, func() {})() },
-		func(context.Context) { time.AfterFunc(time.Hour, func() {}).Stop() })
 }

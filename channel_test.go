@@ -185,26 +185,3 @@ func TestRecvAndSendLoseAndRepeatNothingInRaces(t *testing.T) {
 		})
 	}
 }
-
-func BenchmarkToolkitSendRecv(b *testing.B) {
-	there, back := make(chan int), make(chan int)
-	defer close(there)
-	go func() {
-		for v := range there {
-			back <- v
-		}
-	}()
-	beside(b, func(co *aio.Co) {
-		aio.Send(co, there, 1)
-		aio.Recv(co, back)
-	}, func(ctx context.Context) {
-		select {
-		case there <- 1:
-		case <-ctx.Done():
-		}
-		select {
-		case <-back:
-		case <-ctx.Done():
-		}
-	})
-}

@@ -1,7 +1,6 @@
 package aio_test
 
 import (
-	"context"
 	"runtime"
 	"slices"
 	"testing"
@@ -158,28 +157,5 @@ func TestWaitThatTimesOutLeavesNothingOnItsHandles(t *testing.T) {
 		}
 		want(t, "state", future.State(), aio.Pending)
 		return nil
-	})
-}
-
-func BenchmarkToolkitAsCompleted(b *testing.B) {
-	tasks := make([]*aio.Task[int], 100)
-	beside(b, func(co *aio.Co) {
-		for i := range tasks {
-			tasks[i] = aio.Spawn(co, func(*aio.Co) (int, error) { return i, nil })
-		}
-		for task := range aio.AsCompleted(co, tasks...) {
-			_, _ = task.Result()
-		}
-	}, func(ctx context.Context) {
-		results := make(chan int, len(tasks))
-		for i := range tasks {
-			go func() { results <- i }()
-		}
-		for range tasks {
-			select {
-			case <-results:
-			case <-ctx.Done():
-			}
-		}
 	})
 }

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/aio-go/aio"
 )
@@ -281,58 +278,5 @@ func TestFirstGivesEveryValueOneOwnerWheneverItIsCancelled(t *testing.T) {
 		want(t, "failure", co.CancelAndWait(task), nil)
 		want(t, "state", task.State(), aio.Cancelled)
 		want(t, "values left open", open, 0)
-	})
-}
-
-// beside times an aio form and the form with goroutines that it stands for.
-func beside(b *testing.B, task func(*aio.Co), goroutines func(context.Context)) {
-	b.Run("aio", func(b *testing.B) {
-		b.ReportAllocs()
-		if err := aio.Run(b.Context(), func(co *aio.Co) error {
-			for b.Loop() {
-				task(co)
-			}
-			return nil
-		}); err != nil {
-			b.Fatal(err)
-		}
-	})
-	b.Run("goroutines", func(b *testing.B) {
-		b.ReportAllocs()
-		for b.Loop() {
-			goroutines(b.Context())
-		}
-	})
-}
-
-func BenchmarkToolkitMap(b *testing.B) {
-	items := make([]int, 100)
-	beside(b, func(co *aio.Co) {
-		_, _ = aio.Map(co, 8, items, func(_ *aio.Co, n int) (int, error) { return n + 1, nil })
-	}, func(ctx context.Context) {
-		g, ctx := errgroup.WithContext(ctx)
-		g.SetLimit(8)
-		results := make([]int, len(items))
-		for i, n := range items {
-			g.Go(func() error { results[i] = n + 1; return ctx.Err() })
-		}
-		_ = g.Wait()
-	})
-}
-
-func BenchmarkToolkitFirst(b *testing.B) {
-	loser := func(co *aio.Co) (int, error) { return 0, hang(co) }
-	beside(b, func(co *aio.Co) {
-		_, _ = aio.First(co, nil, loser, loser, func(*aio.Co) (int, error) { return 1, nil })
-	}, func(ctx context.Context) {
-		ctx, cancel := context.WithCancel(ctx)
-		winner := make(chan int, 1)
-		var wg sync.WaitGroup
-		wg.Go(func() { <-ctx.Done() })
-		wg.Go(func() { <-ctx.Done() })
-		wg.Go(func() { winner <- 1 })
-		<-winner
-		cancel()
-		wg.Wait()
 	})
 }

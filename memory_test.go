@@ -91,10 +91,11 @@ func TestAllocations(t *testing.T) {
 			_, err := pong.Get(co)
 			return err
 		}
+		forever := func() error { co.Sleep(time.Hour); return nil }
 		allocs := func(fn func()) float64 { return testing.AllocsPerRun(1000, fn) }
 		want(t, "a round trip through queues", allocs(func() { _ = trip() }), 0)
 		want(t, "an unfired timeout", allocs(func() { _ = co.Timeout(time.Minute, trip) }), 0)
-		want(t, "a timeout that fires", allocs(func() { _ = co.Timeout(sec, nap(co, time.Hour)) }), 0)
+		want(t, "a timeout that fires", allocs(func() { _ = co.Timeout(sec, forever) }), 0)
 		want(t, "a sleep", allocs(func() { co.Sleep(sec) }), 0)
 		sleeper := sleeps(time.Hour, nil)
 		want(t, "a cancelled task", allocs(func() {

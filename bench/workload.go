@@ -21,6 +21,7 @@ type meter struct {
 	ops, done int
 	elapsed   time.Duration // if the workload times only a part of itself
 	bytes     int           // resident memory, if the workload measures any
+	untimed   time.Duration
 }
 
 // time counts only the time that part takes.
@@ -54,7 +55,7 @@ func (w workload) measure(side string, ops int) (meter, error) {
 		err = w.goroutines(ctx, &m)
 	}
 	if m.elapsed == 0 {
-		m.elapsed = time.Since(start)
+		m.elapsed = time.Since(start) - m.untimed
 	}
 	return m, err
 }
