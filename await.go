@@ -43,7 +43,7 @@ func (co *Co) awaitDone(t target) error {
 		co.restage(forwarded, overdue) // the task absorbed it
 		return nil
 	}
-	if t.kind == onTask && p.state == Cancelled && p.unseen != nil {
+	if t.kind == onTask && p.state == Cancelled && p.unseen() {
 		_ = p.observe()
 		co.carryFailure(p.failure())
 	}

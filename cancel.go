@@ -73,9 +73,7 @@ func (co *Co) needRequests() *requests {
 
 // Cancelling returns the number of cancellation requests that stand against the
 // task, whether or not they have been thrown yet.
-func (co *Co) Cancelling() int {
-	return co.cancelling
-}
+func (co *Co) Cancelling() int { return int(co.cancelling) }
 
 // retireRequests recycles the cancellation state of a task that has ended.
 func (co *Co) retireRequests() {
@@ -168,9 +166,9 @@ func (co *Co) doomedFromAbove() bool { return co.doomed() && co.requests.bound.o
 // and the task to forward it to.
 func (co *Co) announce(owner *scope, depth int32, cause error, n int) (stage, *Co) {
 	co.needRequests()
-	co.cancelling += n
+	co.cancelling = int32(min(int64(co.cancelling)+int64(n), math.MaxInt32))
 	if co.loop.observers != nil {
-		co.loop.emit(hook.Event{Kind: hook.Requested, Task: (*observed)(co), Owner: owner.String(), Err: cause})
+		co.emitRequest(owner, cause)
 	}
 	for g := co.group(); g != nil && (owner == nil || g.scope.level > owner.level); g = g.outer {
 		if g.scope.depth <= depth {
@@ -324,12 +322,12 @@ func (co *Co) causeSince(since uint64) error {
 	var newest error
 	var older []error
 	for r := range co.requests.landed.Backward() {
-		switch {
-		case r.throw <= since:
-			return join(append(older, newest)...)
-		case newest == nil:
+		if r.throw <= since {
+			break
+		}
+		if newest == nil {
 			newest = r.cause
-		case r.cause != nil && !errors.Is(newest, r.cause):
+		} else if r.cause != nil && !errors.Is(newest, r.cause) {
 			older = append(older, r.cause)
 		}
 	}

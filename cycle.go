@@ -19,14 +19,19 @@ type visit struct {
 }
 
 // checkCycle returns an error if target cannot end before co does.
-//
+func (co *Co) checkCycle(target *Co) error {
+	needsNothing := target.worker == nil || target.worker.wait.task == nil && target.group() == nil
+	neededByNothing := co.parent == nil && co.waiters.Empty()
+	if target != co && (needsNothing || neededByNothing) {
+		return nil
+	}
+	return co.searchForCycle(target)
+}
+
 // One could search forward from target or backward from co, and in a long chain
 // one of the two is always slow. So both are tried in turn, with a budget that
 // doubles, and the cost is that of the cheaper.
-func (co *Co) checkCycle(target *Co) error {
-	if target != co && target.group() == nil && (target.worker == nil || target.worker.wait.task == nil) {
-		return nil
-	}
+func (co *Co) searchForCycle(target *Co) error {
 	s := &co.loop.search
 	for budget := 8; ; budget *= 2 {
 		path, complete := s.find(target, co, budget, (*search).needs)
@@ -63,8 +68,9 @@ func (s *search) find(start, goal *Co, budget int, expand func(*search, int)) (p
 
 // add queues co, which may be nil, and reports whether any budget is left.
 func (s *search) add(co *Co, from int) bool {
-	if s.budget--; s.budget > 0 && co != nil && co.seen != s.round {
-		co.seen = s.round
+	// A task without a worker waits for nothing, so it is on no cycle.
+	if s.budget--; s.budget > 0 && co != nil && co.worker != nil && co.worker.wait.seen != s.round {
+		co.worker.wait.seen = s.round
 		s.queue = append(s.queue, visit{co, from})
 	}
 	return s.budget > 0
@@ -73,9 +79,7 @@ func (s *search) add(co *Co, from int) bool {
 // needs queues the tasks that must end before the i-th can.
 func (s *search) needs(i int) {
 	co := s.queue[i].co
-	if co.worker != nil {
-		s.add(co.worker.wait.task, i)
-	}
+	s.add(co.worker.wait.task, i)
 	for g := co.group(); g != nil && s.add(nil, i); g = g.outer {
 		for child := range g.children.All() {
 			if !s.add(child, i) {

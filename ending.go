@@ -9,7 +9,12 @@ import (
 
 var errGoexit = errors.New("aio: a task called runtime.Goexit")
 
-// execute runs the task's function. A real panic is left in the worker.
+func (co *Co) begin() {
+	co.setValues(co.values) // or the pprof labels of the worker's last task would stay
+	co.loop.notify(hook.Started, co, nil)
+}
+
+// execute runs the task's function. A real panic comes back as a *taskPanic.
 //
 //go:noinline
 func (co *Co) execute() (unwound bool, err error) {
@@ -21,7 +26,7 @@ func (co *Co) execute() (unwound bool, err error) {
 		}
 		value := recover()
 		if unwound = co.caught(value, 0, &anchor); !unwound && value != nil {
-			co.worker.panic = asPanicError(value)
+			err = co.panicking(value)
 		}
 	}()
 	if fn, ok := co.body.(plainBody); ok {
@@ -68,30 +73,28 @@ func (co *Co) exited() {
 // finish settles the task. Its owner learns of that on the next turn, just before
 // its waiters do.
 func (co *Co) finish(unwound bool, err error) {
-	var panicked *PanicError
 	if w := co.worker; w != nil {
-		panicked, w.panic, w.wait.link.Value = w.panic, nil, nil
-		co.worker = nil
+		w.wait.link.Value, co.worker = nil, nil
 	}
-	co.body = nil
-
 	l, state := co.loop, Finished
-	if panicked != nil {
-		err = &taskPanic{co, panicked, co.unload(0)}
-	} else if co.requests != nil {
+	if co.body = nil; co.requests != nil {
 		state, err = co.verdict(unwound, err)
-	}
-	if co.requests != nil {
 		co.retireRequests()
 	}
 	l.schedule((*ending)(co))
 	co.settle(state, err)
-	if err != nil && co.parent == nil && co.role != delegated && co != l.main && panicked == nil {
-		if failure := co.failure(); failure != nil {
-			l.track(&co.promise, co.Name(), failure)
-		}
+	if err != nil && co.parent == nil {
+		co.trackFailure()
 	}
 	l.notify(hook.Ended, co, err)
+}
+
+// trackFailure puts a top-level task's failure in the ledger, unless Run or Do is
+// sure to return or raise it.
+func (co *Co) trackFailure() {
+	if failure := co.failure(); failure != nil && co.role != delegated && co != co.loop.main && co.panicked() == nil {
+		co.loop.track(&co.promise, co.Name(), failure)
+	}
 }
 
 // verdict returns the state and error of a task that has had requests.
@@ -113,6 +116,8 @@ type taskPanic struct {
 	panic   *PanicError
 	carried error
 }
+
+func (co *Co) panicking(value any) error { return &taskPanic{co, asPanicError(value), co.unload(0)} }
 
 func (p *taskPanic) Error() string { return join(p.panic, p.carried).Error() }
 

@@ -78,6 +78,8 @@ func nothingBut(err error, echoes ...error) bool {
 		return e.failure == nil
 	case *thrown:
 		return true
+	case *PanicError:
+		return isEcho(err, echoes) // a failure, even if its value is ErrCancelled
 	case interface{ Unwrap() []error }:
 		branches := e.Unwrap()
 		for _, branch := range branches {

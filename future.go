@@ -45,16 +45,33 @@ type Awaitable[T any] interface {
 
 // A promise is the part of a future or task that does not depend on its type.
 type promise struct {
-	loop     *Loop
-	waiters  list.List[step]
-	err      error
-	unseen   *failure // set while err is a failure that nothing has returned
-	state    State
-	role     role   // these are a task's, and are here to share the word with state
-	spared   bool   // it has been shielded
-	draining bool   // it is in the wave that shutdown is waiting for
-	seen     uint32 // see search
+	loop    *Loop
+	waiters list.List[step]
+	err     error
+	notes   *notes
+	state   State
+
+	// These are a task's, and are here only to fill the word that state begins.
+	role       role
+	spared     bool  // it has been shielded
+	draining   bool  // it is in the wave that shutdown is waiting for
+	cancelling int32 // how many requests stand
 }
+
+// notes is what few futures and tasks have.
+type notes struct {
+	name   *string
+	unseen *failure // set while err is a failure that nothing has returned
+}
+
+func (p *promise) needNotes() *notes {
+	if p.notes == nil {
+		p.notes = new(notes)
+	}
+	return p.notes
+}
+
+func (p *promise) unseen() bool { return p.notes != nil && p.notes.unseen != nil }
 
 // settle ends p, and queues its waiters in the order in which they came.
 func (p *promise) settle(state State, err error) {
@@ -82,9 +99,9 @@ func (p *promise) observe() error {
 	if p.state == Pending {
 		return ErrInvalidState
 	}
-	if p.unseen != nil {
-		p.loop.ledger.strike(p.unseen)
-		p.unseen = nil
+	if p.unseen() {
+		p.loop.ledger.strike(p.notes.unseen)
+		p.notes.unseen = nil
 	}
 	return p.err
 }

@@ -32,20 +32,21 @@ type failure struct {
 // track reports err unless p is observed before it is collected or the loop ends.
 func (l *Loop) track(p *promise, task string, err error) {
 	f := &failure{task: task, err: err}
-	f.link.Value, p.unseen = f, f
+	f.link.Value, p.needNotes().unseen = f, f
 	l.ledger.mu.Lock()
 	defer l.ledger.mu.Unlock()
 	l.ledger.open.PushBack(&f.link)
 	f.cleanup = runtime.AddCleanup(p, l.giveUp, f)
 }
 
-// strike forgets f, and reports whether it was still open.
-func (lg *ledger) strike(f *failure) bool {
+// strike forgets f.
+func (lg *ledger) strike(f *failure) {
 	lg.mu.Lock()
 	defer lg.mu.Unlock()
-	return lg.strikeLocked(f)
+	lg.strikeLocked(f)
 }
 
+// strikeLocked reports whether f was still open.
 func (lg *ledger) strikeLocked(f *failure) bool {
 	if !f.link.Linked() {
 		return false

@@ -31,8 +31,14 @@ type observed Co
 func (t *observed) Name() string            { return (*Co)(t).Name() }
 func (t *observed) Cancel(cause error) bool { return (*Co)(t).cancel(cause) }
 func (t *observed) Cancelled() bool         { return t.state == Cancelled }
-func (t *observed) Label() hook.Label       { return hook.Label{Given: t.name, Entry: t.entry} }
 func (t *observed) Carrier() any            { return t.worker }
+
+func (t *observed) Label() hook.Label {
+	if t.notes == nil {
+		return hook.Label{Entry: t.entry}
+	}
+	return hook.Label{Given: t.notes.name, Entry: t.entry}
+}
 
 func (t *observed) Parent() hook.Task {
 	if t.parent == nil {
@@ -110,4 +116,11 @@ func (l *Loop) hold(holds func(hook.Task) bool) {
 func isTask(s step) bool {
 	_, ok := s.(*Co)
 	return ok
+}
+
+// emitRequest is not inlined, or its event would deepen the stack of every request.
+//
+//go:noinline
+func (co *Co) emitRequest(owner *scope, cause error) {
+	co.loop.emit(hook.Event{Kind: hook.Requested, Task: (*observed)(co), Owner: owner.String(), Err: cause})
 }

@@ -13,16 +13,14 @@ import (
 // freeze the loop. Use [Call].
 type Co struct {
 	promise
-	worker     *worker   // nil before the first step and after the last
-	requests   *requests // nil until a cancellation or a carried error needs it
-	cancelling int       // how many requests stand
-	scope      *scope    // the innermost open one
-	parent     *Group    // nil for a top-level task
-	sibling    list.Node[*Co]
-	values     *values
-	body       body
-	name       *string // nil for the function's name
-	entry      uintptr // of the function that it is named after
+	worker   *worker   // nil before the first step and after the last
+	requests *requests // nil until a cancellation or a carried error needs it
+	scope    *scope    // the innermost open one
+	parent   *Group    // nil for a top-level task
+	sibling  list.Node[*Co]
+	values   *values
+	body     body
+	entry    uintptr // of the function that it is named after
 }
 
 // A role says who answers for a task, beyond what parent says.
@@ -113,8 +111,8 @@ func (l *Loop) launch(co *Co, parent *Group) {
 // Name returns the task's name, which is its function's unless [Task.Named] has
 // given it another.
 func (co *Co) Name() string {
-	if co.name != nil {
-		return *co.name
+	if co.notes != nil && co.notes.name != nil {
+		return *co.notes.name
 	}
 	name, _ := stack.Func(co.entry)
 	return name
@@ -122,7 +120,7 @@ func (co *Co) Name() string {
 
 // Named sets the name by which reports know t, and returns t.
 func (t *Task[T]) Named(name string) *Task[T] {
-	t.co.name = &name
+	t.co.needNotes().name = &name
 	return t
 }
 

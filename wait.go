@@ -23,6 +23,7 @@ const (
 type wait struct {
 	kind   waitKind
 	chosen bool            // a WaitQueue woke the task
+	seen   uint32          // the last search for a cycle that came here
 	link   list.Node[step] // in the waiters of queue or future
 	queue  *WaitQueue      // onQueue
 	future *promise        // onFuture, onTask, onShield

@@ -2,17 +2,15 @@ package aio
 
 import (
 	"github.com/aio-go/aio/internal/coro"
-	"github.com/aio-go/aio/internal/hook"
 	"github.com/aio-go/aio/internal/stack"
 )
 
 // A worker is a pooled coroutine. It holds what a task needs only between its
 // first step and its last, which keeps tasks small.
 type worker struct {
-	coro  coro.Coro
-	task  *Co
-	wait  wait
-	panic *PanicError // what ended the task, if a real panic did
+	coro coro.Coro
+	task *Co
+	wait wait
 }
 
 // workerFor returns co's worker, or gives it one. Only the loop's own goroutine
@@ -20,9 +18,8 @@ type worker struct {
 func (l *Loop) workerFor(co *Co) *worker {
 	if co.worker == nil && !l.reuseWorker(co) {
 		l.idle.Missed()
-		w := &worker{task: co}
-		co.worker = w
-		w.coro.Start(w.work)
+		co.worker = &worker{task: co}
+		co.worker.start()
 	}
 	return co.worker
 }
@@ -43,40 +40,49 @@ func (l *Loop) coroFor(co *Co) *coro.Coro {
 	return &co.worker.coro
 }
 
-// work runs one task after another, until it is resumed without one.
-func (w *worker) work(yield coro.Yield) {
-	w.coro.Bind(yield)
-	l := w.task.loop
-	l.admitGoroutine()
-	defer func() {
-		if w.task != nil {
+// start makes w's coroutine, which runs one task after another until it is resumed
+// without one. The collector walks each frame of every parked task, so this is one.
+func (w *worker) start() {
+	w.coro.Start(func(yield coro.Yield) {
+		w.coro.Bind(yield)
+		l := w.task.loop
+		l.admitGoroutine()
+		defer func() {
 			if value := recover(); value != nil {
 				panic(value) // from an observer or a log handler, not from a task
 			}
-			w.task.exited()
-			l.current = nil
-			l.coros.Die(&w.coro)
+			if w.task != nil {
+				w.task.exited()
+				l.current = nil
+				l.coros.Die(&w.coro)
+			}
+		}()
+		for w.task != nil {
+			co := w.task
+			co.begin()
+			co.finish(co.execute())
+			if to := w.moveOn(l); to != nil {
+				if !l.idle.Put(w) {
+					l.coros.Aim(to)
+					return
+				}
+				l.coros.Rest(&w.coro, to)
+			}
 		}
-	}()
-	for w.task != nil {
-		co := w.task
-		co.setValues(co.values) // or the last task's pprof labels would stay
-		l.notify(hook.Started, co, nil)
-		co.finish(co.execute())
+		l.coros.Aim(l.root)
+	})
+}
 
-		next := l.next()
-		if next != nil && next.worker == nil {
-			next.worker, w.task = w, next
-			continue
-		}
-		w.task = nil
-		if !l.idle.Put(w) {
-			l.coros.Aim(l.coroFor(next))
-			return
-		}
-		l.coros.Rest(&w.coro, l.coroFor(next))
+// moveOn gives w the next task if that has not started, which saves a switch.
+// Otherwise it returns where control must go.
+func (w *worker) moveOn(l *Loop) *coro.Coro {
+	next := l.next()
+	if next != nil && next.worker == nil {
+		next.worker, w.task = w, next
+		return nil
 	}
-	l.coros.Aim(l.root)
+	w.task = nil
+	return l.coroFor(next)
 }
 
 // dismiss ends an idle worker. Only the loop's own goroutine may call it.
