@@ -73,7 +73,7 @@ func TestServeOutlastsAShortageOfDescriptors(t *testing.T) {
 		restore()
 		t.send(client, "at last\n")
 		t.expect(client, "at last\n")
-	}, logInto(t, log))
+	}, logInto(log))
 }
 
 // In both cases a read stops short with more to come, and no further event says so.

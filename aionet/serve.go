@@ -20,10 +20,10 @@ const (
 // closes the connection when handler ends. It suspends until l is closed and the
 // handlers have ended, and then returns nil: closing l is how to drain a server.
 //
-// A handler's error is logged at once with the peer's address, and the rest go on.
-// A panic stays a panic, unless the handler uses [aio.Co.Recover]. While the process
-// is out of descriptors, Serve logs that and backs off. Any other failure to accept
-// cancels the handlers, and is returned.
+// A handler's error goes at once to the loop's logger, with the peer's address, and
+// the rest go on. A panic stays a panic, unless the handler uses [aio.Co.Recover].
+// While the process is out of descriptors, Serve logs that and backs off. Any other
+// failure to accept cancels the handlers, and is returned.
 //
 // If cancelled, Serve closes l, cancels the handlers and waits for them. If their
 // cleanup fails it returns those errors, as [aio.Co.Group] does.
@@ -50,7 +50,7 @@ func Serve(co *aio.Co, l *Listener, handler func(*aio.Co, *Conn) error) error {
 				delete(unstarted, c)
 				defer c.Close()
 				if err := handler(co, c); err != nil {
-					logTo(co, slog.LevelError, "aionet: a handler failed", "peer", c.RemoteAddr(), "err", err)
+					l.end.host.loop.Log(slog.LevelError, "aionet: a handler failed", "peer", c.RemoteAddr(), "err", err)
 				}
 				return nil
 			}).Named("aionet handler")
@@ -65,7 +65,7 @@ func acceptPatiently(co *aio.Co, l *Listener) (*Conn, error) {
 			return c, err
 		}
 		if pause == firstBackoff {
-			logTo(co, slog.LevelWarn, "aionet: cannot accept for now; backing off", "err", err)
+			l.end.host.loop.Log(slog.LevelWarn, "aionet: cannot accept for now; backing off", "err", err)
 		}
 		co.Sleep(pause)
 	}
@@ -78,8 +78,4 @@ func exhausted(err error) bool {
 	return slices.Contains([]syscall.Errno{
 		syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM, syscall.ENOSPC, wsaEMFILE, wsaENOBUFS,
 	}, errno)
-}
-
-func logTo(co *aio.Co, level slog.Level, message string, args ...any) {
-	slog.Log(co.Values(), level, message, args...)
 }

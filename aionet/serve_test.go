@@ -18,12 +18,7 @@ import (
 	"github.com/aio-go/aio/aiosync"
 )
 
-func logInto(t *testing.T, w io.Writer) aio.Option {
-	usual, logger := slog.Default(), slog.New(slog.NewTextHandler(w, nil))
-	slog.SetDefault(logger)
-	t.Cleanup(func() { slog.SetDefault(usual) })
-	return aio.WithLogger(logger)
-}
+func logInto(w io.Writer) aio.Option { return aio.WithLogger(slog.New(slog.NewTextHandler(w, nil))) }
 
 func serve(co *aio.Co, l *aionet.Listener, handler func(*aio.Co, *aionet.Conn) error) *aio.Task[struct{}] {
 	return co.Go(func(co *aio.Co) error { return aionet.Serve(co, l, handler) })
@@ -86,7 +81,7 @@ func TestEachHandlersFailureIsLoggedAndStopsNothing(t *testing.T) {
 		}
 		t.ok(good.Close())
 		t.ok(t.await(server))
-	}, logInto(t, &log))
+	}, logInto(&log))
 }
 
 func TestServeReturnsFailedCleanupAndRaisesPanics(t *testing.T) {
@@ -152,5 +147,5 @@ func TestGoClientsThatTalkResetOrStallLeakNothing(t *testing.T) {
 				t.Fatalf("a reset was read as %v", reset)
 			}
 		}
-	}, logInto(t, &log))
+	}, logInto(&log))
 }
