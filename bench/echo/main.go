@@ -1,6 +1,6 @@
 //go:build linux
 
-// Echo times an aionet server beside one on Go's net and one on uvloop, and prints
+// Echo times an aionet server beside bare epoll, Go's net and uvloop, and prints
 // a Markdown table. docs/streams.md has the method.
 //
 //	go run ./bench/echo -python /path/to/python
@@ -39,9 +39,9 @@ func main() {
 	log.SetFlags(0)
 	python := flag.String("python", "python3", "an interpreter with uvloop; skipped if there is none")
 	rounds := flag.Int("rounds", 7, "rounds of each workload, of which the best counts")
-	length := flag.Duration("time", 400*time.Millisecond, "the length of a round")
+	length := flag.Duration("time", 350*time.Millisecond, "the length of a round")
 	only := flag.String("run", "", "run only the workloads that match this regular expression")
-	serve := flag.String("serve", "", "be the server, aio or net, that the benchmark starts")
+	serve := flag.String("serve", "", "be the server, aio, epoll or net, that the benchmark starts")
 	lines := flag.Bool("lines", false, "with -serve, read lines")
 	size := flag.Int("size", 1<<10, "with -serve, the size of a message")
 	flag.Parse()
@@ -55,10 +55,10 @@ func main() {
 	if *rounds < 1 || *length <= 0 {
 		log.Fatal("-rounds and -time must be positive")
 	}
-	names := []string{"aio", "net", "uvloop"}
+	names := []string{"aio", "epoll", "net", "uvloop"}
 	if err := exec.Command(*python, "-c", "import uvloop").Run(); err != nil {
 		log.Printf("skipping uvloop: %s cannot import it: %v", *python, err)
-		names = names[:2]
+		names = names[:3]
 	}
 
 	runtime.LockOSThread()

@@ -27,6 +27,8 @@ func runServer(name string, size int, lines bool) error {
 		return serveAio(size, lines)
 	case "net":
 		return serveNet(size, lines)
+	case "epoll":
+		return serveBare(size, lines)
 	}
 	return fmt.Errorf("no server is called %q", name)
 }
