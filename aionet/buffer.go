@@ -33,12 +33,13 @@ func (b *buffer) room(n int) []byte {
 	return b.store[b.end:]
 }
 
-// fill appends what one call of read gives.
-func (b *buffer) fill(read func([]byte) (int, error)) (int, error) {
-	n, err := read(b.room(chunkSize / 4))
+// readRoom is where to read into; filled must follow.
+func (b *buffer) readRoom() []byte { return b.room(chunkSize / 4) }
+
+// filled appends the first n bytes of the room.
+func (b *buffer) filled(n int) {
 	b.end += n
 	b.discard(0)
-	return n, err
 }
 
 func (b *buffer) put(p []byte) {

@@ -87,24 +87,21 @@ func (e *endpoint) pace(co *aio.Co) {
 	}
 }
 
-// retry calls try, which returns a number of bytes, until it is not blocked,
-// and waits in q between the calls. It never suspends after try has succeeded.
-func (e *endpoint) retry(co *aio.Co, q *aio.WaitQueue, try func() (int, error)) (int, error) {
-	for !e.closed() {
-		if n, err := try(); !blocked(err) {
-			e.spent += transportCost + n/bytesPerUnit
-			return n, err
-		}
-		e.wait(co, q)
+// settled reports whether an attempt that moved n bytes is the last. If it was
+// blocked instead, settled first waits in q until another is worth making.
+//
+// The callers loop, and do not pass a function in: after a system call or a switch
+// of tasks, the processor mispredicts the return from every frame on the stack.
+func (e *endpoint) settled(co *aio.Co, q *aio.WaitQueue, n int, err error) bool {
+	if !blocked(err) {
+		e.spent += transportCost + n/bytesPerUnit
+		return true
 	}
-	return 0, net.ErrClosed
-}
-
-func (e *endpoint) wait(co *aio.Co, q *aio.WaitQueue) {
 	e.expect(1)
 	defer e.expect(-1)
 	e.spent = 0
 	q.Wait(co, nil)
+	return false
 }
 
 func (e *endpoint) expect(delta int) {
@@ -115,7 +112,14 @@ func (e *endpoint) expect(delta int) {
 
 // fail describes err as package net would. Nil and the ends of a stream stay bare.
 func (e *endpoint) fail(op string, err error) error {
-	if err == nil || op == "read" && (err == io.EOF || err == io.ErrUnexpectedEOF) { //nolint:errorlint // only the bare ones
+	if err == nil {
+		return nil
+	}
+	return e.describe(op, err)
+}
+
+func (e *endpoint) describe(op string, err error) error {
+	if op == "read" && (err == io.EOF || err == io.ErrUnexpectedEOF) { //nolint:errorlint // only the bare ones
 		return err
 	}
 	if _, described := errors.AsType[*net.OpError](err); described {

@@ -53,13 +53,14 @@ func Listen(co *aio.Co, network, address string) (*Listener, error) {
 // Accept returns the next connection, and suspends only while there is none.
 //
 // If cancelled, Accept has taken nothing: the client is there for the next Accept.
-func (l *Listener) Accept(co *aio.Co) (c *Conn, err error) {
+func (l *Listener) Accept(co *aio.Co) (*Conn, error) {
 	l.end.begin(co)
-	_, err = l.end.retry(co, &l.end.readers, func() (_ int, err error) {
-		c, err = l.acceptor.accept()
-		return 0, err
-	})
-	return c, l.end.fail("accept", err)
+	for !l.end.closed() {
+		if c, err := l.acceptor.accept(); l.end.settled(co, &l.end.readers, 0, err) {
+			return c, l.end.fail("accept", err)
+		}
+	}
+	return nil, l.end.fail("accept", net.ErrClosed)
 }
 
 // Addr returns the address on which l listens.

@@ -61,14 +61,15 @@ func ListenPacket(co *aio.Co, network, address string) (*PacketConn, error) {
 // If cancelled, ReadFrom has taken nothing.
 func (c *PacketConn) ReadFrom(co *aio.Co, p []byte) (n int, from netip.AddrPort, err error) {
 	c.end.begin(co)
-	size, err := c.end.retry(co, &c.end.readers, func() (size int, err error) {
-		size, from, err = c.socket.receive(p)
-		return size, err
-	})
-	if size > len(p) {
-		err = fmt.Errorf("%w: a datagram of %d bytes was cut to %d", io.ErrShortBuffer, size, len(p))
+	for !c.end.closed() {
+		if n, from, err = c.socket.receive(p); c.end.settled(co, &c.end.readers, n, err) {
+			if n > len(p) {
+				err = fmt.Errorf("%w: a datagram of %d bytes was cut to %d", io.ErrShortBuffer, n, len(p))
+			}
+			return min(n, len(p)), unmap(from), c.end.fail("read", err)
+		}
 	}
-	return min(size, len(p)), unmap(from), c.end.fail("read", err)
+	return 0, netip.AddrPort{}, c.end.fail("read", net.ErrClosed)
 }
 
 // WriteTo sends p as one datagram, and suspends until the system has taken it.
@@ -79,8 +80,12 @@ func (c *PacketConn) WriteTo(co *aio.Co, p []byte, to netip.AddrPort) error {
 	if !to.IsValid() {
 		return c.end.fail("write", &net.AddrError{Err: "missing address"})
 	}
-	_, err := c.end.retry(co, &c.end.writers, func() (int, error) { return len(p), c.socket.send(co, p, unmap(to)) })
-	return c.end.fail("write", err)
+	for !c.end.closed() {
+		if err := c.socket.send(co, p, unmap(to)); c.end.settled(co, &c.end.writers, len(p), err) {
+			return c.end.fail("write", err)
+		}
+	}
+	return c.end.fail("write", net.ErrClosed)
 }
 
 // LocalAddr returns the socket's own address.

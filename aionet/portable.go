@@ -67,8 +67,10 @@ func (s *portableStream) Read(p []byte) (int, error) {
 		return 0, s.readErr
 	case !s.reader.running:
 		var in buffer
+		var n int
 		var err error
-		s.reader.start(s.end.host, func() { _, err = in.fill(s.conn.Read) }, func() {
+		s.reader.start(s.end.host, func() { n, err = s.conn.Read(in.readRoom()) }, func() {
+			in.filled(n)
 			s.in, s.readErr = in, err
 			s.end.Readable()
 		})

@@ -108,14 +108,14 @@ func (c *Conn) lockReads(co *aio.Co) {
 	c.reading.Lock(co)
 }
 
-// read goes through the buffer unless p is large, so that small reads share a
-// system call.
+// read returns at least one byte, or fails. It goes through the buffer unless p is
+// large, so that small reads share a system call.
 func (c *Conn) read(co *aio.Co, p []byte) (int, error) {
 	if c.in.len() == 0 {
 		if len(p) >= chunkSize {
-			return c.receive(co, func() (int, error) { return c.transport.Read(p) })
+			return c.receive(co, p)
 		}
-		if err := c.fill(co); err != nil {
+		if _, err := c.receive(co, nil); err != nil {
 			return 0, err
 		}
 	}
@@ -124,23 +124,30 @@ func (c *Conn) read(co *aio.Co, p []byte) (int, error) {
 
 // fill adds at least one byte to the buffer, or fails.
 func (c *Conn) fill(co *aio.Co) error {
-	_, err := c.receive(co, func() (int, error) { return c.in.fill(c.transport.Read) })
+	_, err := c.receive(co, nil)
 	return err
 }
 
-// receive remembers a failure: the kernel tells of a reset once, and then shows a
-// clean end.
-func (c *Conn) receive(co *aio.Co, try func() (int, error)) (int, error) {
-	if c.end.closed() {
-		return 0, c.end.fail("read", net.ErrClosed)
-	}
-	if c.readErr != nil {
-		return 0, c.readErr
-	}
+// receive reads from the transport into p, or into the buffer if p is nil. It
+// remembers a failure: the kernel tells of a reset once, and then shows a clean end.
+func (c *Conn) receive(co *aio.Co, p []byte) (n int, err error) {
 	c.end.pace(co)
-	n, err := c.end.retry(co, &c.end.readers, try)
-	c.readErr = c.end.fail("read", err)
-	return n, c.readErr
+	for !c.end.closed() {
+		switch {
+		case c.readErr != nil:
+			return 0, c.readErr
+		case p != nil:
+			n, err = c.transport.Read(p)
+		default:
+			n, err = c.transport.Read(c.in.readRoom())
+			c.in.filled(n)
+		}
+		if c.end.settled(co, &c.end.readers, n, err) {
+			c.readErr = c.end.fail("read", err)
+			return n, c.readErr
+		}
+	}
+	return 0, c.end.fail("read", net.ErrClosed)
 }
 
 func (c *Conn) takeNew(n int) []byte {

@@ -49,36 +49,37 @@ func (c *Conn) lockWrites(co *aio.Co) {
 	c.writing.Lock(co)
 }
 
-func (c *Conn) write(co *aio.Co, p []byte) (int, error) {
-	switch {
-	case c.end.closed():
-		return 0, c.end.fail("write", net.ErrClosed)
-	case c.writeErr != nil:
-		return 0, c.writeErr
-	case c.partial:
-		return 0, c.end.fail("write", ErrTorn)
+func (c *Conn) write(co *aio.Co, p []byte) (sent int, err error) {
+	if c.partial && c.writeErr == nil {
+		c.writeErr = c.end.fail("write", ErrTorn)
 	}
-	n, err := c.send(co, p)
-	c.writeErr = c.end.fail("write", err)
-	return n, c.writeErr
-}
-
-func (c *Conn) send(co *aio.Co, p []byte) (sent int, err error) {
-	for sent < len(p) {
-		if c.partial {
-			c.end.pace(co)
+	for !c.end.closed() {
+		if c.writeErr != nil {
+			return sent, c.writeErr
 		}
-		n, err := c.end.retry(co, &c.end.writers, func() (int, error) { return c.transport.Write(p[sent:]) })
-		if err != nil {
-			return sent, err
+		if sent == len(p) {
+			c.writeErr = c.end.fail("write", c.flush(co))
+			return sent, c.writeErr
 		}
-		sent += n
-		c.partial = sent < len(p)
+		n, err := c.transport.Write(p[sent:])
+		if !c.end.settled(co, &c.end.writers, n, err) {
+			continue
+		}
+		if c.writeErr = c.end.fail("write", err); err == nil {
+			sent += n
+			if c.partial = sent < len(p); c.partial {
+				c.end.pace(co)
+			}
+		}
 	}
-	return sent, c.flush(co)
+	return sent, c.end.fail("write", net.ErrClosed)
 }
 
 func (c *Conn) flush(co *aio.Co) error {
-	_, err := c.end.retry(co, &c.end.writers, func() (int, error) { return 0, c.transport.flush() })
-	return err
+	for !c.end.closed() {
+		if err := c.transport.flush(); c.end.settled(co, &c.end.writers, 0, err) {
+			return err
+		}
+	}
+	return net.ErrClosed
 }

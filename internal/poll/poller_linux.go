@@ -19,6 +19,7 @@ type Poller struct {
 	harvest func(uintptr) bool // p.collect, bound once
 	sockets []*Socket          // by descriptor
 	waiting int
+	spinner spinner
 	events  [256]unix.EpollEvent
 }
 
@@ -62,6 +63,9 @@ func (p *Poller) Poll(block bool) {
 		p.collect(0)
 		return
 	}
+	if p.spinner.spin(p.harvest) {
+		return
+	}
 	err := p.raw.Read(p.harvest)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		// This may erase a second Wake, which has had its wish: Poll is returning.
@@ -80,7 +84,7 @@ func (p *Poller) Wake() {
 // collect reports whether there were events.
 func (p *Poller) collect(uintptr) bool {
 	// With no timeout the call cannot block, and so is never interrupted.
-	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd),
+	n, _, errno := syscall.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd),
 		uintptr(unsafe.Pointer(&p.events)), uintptr(len(p.events)), 0, 0, 0)
 	if errno != 0 {
 		panic("aio: the loop's epoll descriptor is broken: " + errno.Error())

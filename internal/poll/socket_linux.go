@@ -3,6 +3,7 @@ package poll
 import (
 	"io"
 	"os"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -56,7 +57,7 @@ func (s *Socket) Read(p []byte) (int, error) {
 		return 0, ErrAgain
 	}
 	p = p[:min(len(p), maxTransfer)]
-	n, err := s.transfer(unix.SYS_RECVFROM, p, 0)
+	n, err := transfer(unix.SYS_RECVFROM, s.FD, p, unix.MSG_DONTWAIT)
 	switch {
 	case err == unix.EAGAIN:
 		s.drained = true
@@ -66,28 +67,24 @@ func (s *Socket) Read(p []byte) (int, error) {
 	case n == 0:
 		return 0, io.EOF
 	}
-	s.drained = s.shortDrains && n < len(p)
-	return n, nil
+	s.drained = s.shortDrains && int(n) < len(p)
+	return int(n), nil
 }
 
 // Write writes as much of p to a stream as the kernel takes.
 func (s *Socket) Write(p []byte) (int, error) {
-	n, err := s.transfer(unix.SYS_SENDTO, p[:min(len(p), maxTransfer)], unix.MSG_NOSIGNAL)
+	n, err := transfer(unix.SYS_SENDTO, s.FD, p[:min(len(p), maxTransfer)], unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
 	if err != 0 {
 		return 0, Error("write", err)
 	}
-	return n, nil
+	return int(n), nil
 }
 
-// transfer does not tell Go's scheduler of the call, which cannot block.
-func (s *Socket) transfer(trap uintptr, p []byte, flags uintptr) (int, unix.Errno) {
-	for {
-		n, _, err := unix.RawSyscall6(trap, uintptr(s.FD),
-			uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), flags|unix.MSG_DONTWAIT, 0, 0)
-		if err != unix.EINTR {
-			return int(n), err
-		}
-	}
+// transfer does not tell Go's scheduler of the call, which can neither block nor be
+// interrupted. Package syscall makes it with two frames fewer than package unix.
+func transfer(trap uintptr, fd int, p []byte, flags uintptr) (n uintptr, err unix.Errno) {
+	n, _, err = syscall.RawSyscall6(trap, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), flags, 0, 0)
+	return
 }
 
 // Accept returns a new non-blocking socket, and its peer's address.
