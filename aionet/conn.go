@@ -23,9 +23,18 @@ type transport interface {
 	// closeWrite is called once, after a flush, and is followed by one.
 	closeWrite() error
 
-	// close with reset makes the peer's reads fail, where the network allows it.
-	close(reset bool) error
+	close(resetPolicy) error
 }
+
+// A resetPolicy says when closing makes the peer's reads fail, where the network
+// allows that.
+type resetPolicy uint8
+
+const (
+	resetIfUnsent resetPolicy = iota // if what Write has taken cannot all go out
+	resetAlways
+	resetNever // what may be unsent is only TLS's goodbye
+)
 
 // A Conn is a stream of bytes in each direction, with buffered reads. Any tasks of
 // its loop may use it at once: reads take turns, and so do writes, each call whole.
@@ -72,7 +81,10 @@ func (c *Conn) RemoteAddr() net.Addr { return c.end.remote }
 func (c *Conn) Close() error {
 	return c.end.close(func() error {
 		c.in.discard(c.in.len())
-		return c.transport.close(c.partial)
+		if c.partial {
+			return c.transport.close(resetAlways)
+		}
+		return c.transport.close(resetIfUnsent)
 	})
 }
 

@@ -80,8 +80,8 @@ func (s socketStream) closeWrite() error {
 	return os.NewSyscallError("shutdown", unix.Shutdown(s.FD, unix.SHUT_WR))
 }
 
-func (s socketStream) close(reset bool) error {
-	if reset {
+func (s socketStream) close(policy resetPolicy) error {
+	if policy == resetAlways {
 		_ = unix.SetsockoptLinger(s.FD, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1})
 	}
 	return s.Close()
@@ -138,7 +138,7 @@ func (l *socketListener) accept() (*Conn, error) {
 	}
 	c := l.end.host.newConn(l.end.local, streamAddr(peer))
 	if tcp, ok := l.end.local.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
-		if local, err := unix.Getsockname(fd); err == nil {
+		if local, err := syscall.Getsockname(fd); err == nil {
 			c.end.local = streamAddr(local)
 		}
 	}
@@ -173,7 +173,7 @@ func newPacketSocket(end *endpoint, conn *net.UDPConn) (packetSocket, error) {
 }
 
 func (s socketPackets) receive(p []byte) (int, netip.AddrPort, error) {
-	size, from, err := unix.Recvfrom(s.FD, p, unix.MSG_TRUNC)
+	size, from, err := syscall.Recvfrom(s.FD, p, unix.MSG_TRUNC)
 	if err != nil {
 		return 0, netip.AddrPort{}, poll.Error("recvfrom", err)
 	}
@@ -185,5 +185,5 @@ func (s socketPackets) send(_ *aio.Co, p []byte, to netip.AddrPort) error {
 	if err != nil {
 		return err
 	}
-	return poll.Error("sendto", unix.Sendto(s.FD, p, 0, addr))
+	return poll.Error("sendto", syscall.Sendto(s.FD, p, 0, addr))
 }

@@ -75,9 +75,9 @@ func (m *memoryStream) closeWrite() error {
 	return nil
 }
 
-func (m *memoryStream) close(reset bool) error {
+func (m *memoryStream) close(policy resetPolicy) error {
 	m.in.discard(m.in.len())
-	if reset {
+	if policy == resetAlways {
 		m.peer.finish(syscall.ECONNRESET)
 	}
 	m.peer.finish(io.EOF)
@@ -133,7 +133,7 @@ func (m *memoryListener) accept() (*Conn, error) {
 func (m *memoryListener) Close() error {
 	delete(m.end.host.names, m.end.local.String())
 	for _, c := range m.backlog {
-		_ = c.end.close(func() error { return c.transport.close(true) })
+		_ = c.end.close(func() error { return c.transport.close(resetAlways) })
 	}
 	m.backlog = nil
 	return nil

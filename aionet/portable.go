@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"syscall"
 	"time"
 
 	"github.com/aio-go/aio"
@@ -63,6 +64,8 @@ func (s *portableStream) Read(p []byte) (int, error) {
 	switch {
 	case s.in.len() > 0:
 		return s.in.take(p), nil
+	case errors.Is(s.readErr, io.EOF) && errors.Is(s.writeErr, syscall.ECONNRESET):
+		return 0, s.writeErr // the kernel tells only one call of a reset
 	case s.readErr != nil:
 		return 0, s.readErr
 	case !s.reader.running:
@@ -115,7 +118,8 @@ func (s *portableStream) closeWrite() error {
 	return nil
 }
 
-func (s *portableStream) close(reset bool) error {
+func (s *portableStream) close(policy resetPolicy) error {
+	reset := policy == resetAlways
 	writing := s.writer.running && !reset
 	if isSocket(s.conn) && !writing {
 		return closeConn(s.conn, reset)
@@ -125,9 +129,9 @@ func (s *portableStream) close(reset bool) error {
 		if writing {
 			select {
 			case err := <-s.written:
-				reset = err != nil
+				reset = err != nil && policy != resetNever
 			case <-time.After(linger):
-				reset = true
+				reset = policy != resetNever
 			}
 		}
 		_ = closeConn(s.conn, reset) // Close has returned, and nobody is left to tell

@@ -4,23 +4,22 @@ import (
 	"net"
 	"net/netip"
 	"strconv"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
-func streamAddr(sa unix.Sockaddr) net.Addr {
-	if sa, ok := sa.(*unix.SockaddrUnix); ok {
+func streamAddr(sa syscall.Sockaddr) net.Addr {
+	if sa, ok := sa.(*syscall.SockaddrUnix); ok {
 		return &net.UnixAddr{Net: "unix", Name: sa.Name}
 	}
 	return net.TCPAddrFromAddrPort(addrPort(sa))
 }
 
 // addrPort gives an IPv6 zone as a number, which needs no look-up.
-func addrPort(sa unix.Sockaddr) netip.AddrPort {
+func addrPort(sa syscall.Sockaddr) netip.AddrPort {
 	switch sa := sa.(type) {
-	case *unix.SockaddrInet4:
+	case *syscall.SockaddrInet4:
 		return netip.AddrPortFrom(netip.AddrFrom4(sa.Addr), uint16(sa.Port))
-	case *unix.SockaddrInet6:
+	case *syscall.SockaddrInet6:
 		addr := netip.AddrFrom16(sa.Addr)
 		if sa.ZoneId != 0 {
 			addr = addr.WithZone(strconv.FormatUint(uint64(sa.ZoneId), 10))
@@ -30,16 +29,16 @@ func addrPort(sa unix.Sockaddr) netip.AddrPort {
 	return netip.AddrPort{}
 }
 
-func sockaddr(a netip.AddrPort, ipv6 bool) (unix.Sockaddr, error) {
+func sockaddr(a netip.AddrPort, ipv6 bool) (syscall.Sockaddr, error) {
 	addr, port := a.Addr(), int(a.Port())
 	if ipv6 {
 		zone, err := zoneIndex(addr.Zone())
-		return &unix.SockaddrInet6{Addr: addr.As16(), Port: port, ZoneId: zone}, err
+		return &syscall.SockaddrInet6{Addr: addr.As16(), Port: port, ZoneId: zone}, err
 	}
 	if !addr.Is4() {
 		return nil, &net.AddrError{Err: "non-IPv4 address", Addr: addr.String()}
 	}
-	return &unix.SockaddrInet4{Addr: addr.As4(), Port: port}, nil
+	return &syscall.SockaddrInet4{Addr: addr.As4(), Port: port}, nil
 }
 
 func zoneIndex(zone string) (uint32, error) {

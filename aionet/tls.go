@@ -22,8 +22,8 @@ const (
 	maxUnsent = 1 << 20
 )
 
-// DialTLS is [Dial] followed by [Conn.ClientTLS]. config may be nil; if it names no
-// server, the host in address is the name that is verified.
+// DialTLS is [Dial] followed by [Conn.ClientTLS], and suspends for both. config may
+// be nil; if it names no server, the host in address is the name that is verified.
 //
 // If cancelled, DialTLS leaves nothing open.
 func DialTLS(co *aio.Co, network, address string, config *tls.Config) (*Conn, error) {
@@ -237,13 +237,17 @@ func (s *tlsStream) closeWrite() error {
 	return s.conn.CloseWrite()
 }
 
-func (s *tlsStream) close(reset bool) error {
+func (s *tlsStream) close(policy resetPolicy) error {
 	s.ending = false
-	_ = s.flush()
-	if reset = reset || s.hasData; !reset {
-		_ = s.conn.CloseWrite()
-		_ = s.flush() // if there is no room, the peer still gets all the data
+	if policy != resetAlways {
+		if s.flush() == nil {
+			_ = s.conn.CloseWrite()
+			_ = s.flush() // if there is no room, the peer still gets all the data
+			policy = resetNever
+		} else if s.hasData && policy == resetIfUnsent {
+			policy = resetAlways
+		}
 	}
 	s.stall(false)
-	return s.lower.close(reset)
+	return s.lower.close(policy)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -195,5 +196,54 @@ func TestPlainTextSentBeforeAnUpgradeIsNeverData(t *testing.T) {
 		t.send(client, "STARTTLS\n"+strings.Repeat("injected\n", 3))
 		t.expect(server, "STARTTLS\n")
 		t.mentions(server.ServerTLS(co, serverConfig), "does not look like a TLS handshake")
+	})
+}
+
+// A jammed connection's writes block until it is closed, as if the kernel were full.
+type jammed struct {
+	net.Conn
+	jam    atomic.Bool
+	closed chan struct{}
+}
+
+func (j *jammed) NetConn() net.Conn { return j.Conn }
+
+func (j *jammed) Write(p []byte) (int, error) {
+	if j.jam.Load() {
+		<-j.closed
+	}
+	return j.Conn.Write(p)
+}
+
+func (j *jammed) Close() error {
+	defer close(j.closed)
+	return j.Conn.Close()
+}
+
+func TestCloseResetsForUnsentDataButNotForAnUnsentGoodbye(t *testing.T) {
+	each(t, backEnds[:1], func(t rig, co *aio.Co) {
+		l := t.listen()
+		connect := func() (client, server *aionet.Conn) {
+			inner, err := net.Dial("tcp", l.Addr().String())
+			t.ok(err)
+			j := &jammed{Conn: inner, closed: make(chan struct{})}
+			client, err = aionet.Adopt(co, j)
+			t.ok(err)
+			server, err = l.Accept(co)
+			t.ok(err)
+			t.secure(client, server)
+			t.send(client, "finished")
+			j.jam.Store(true)
+			return client, server
+		}
+		whole, wholePeer := connect()
+		cut, cutPeer := connect()
+		t.timesOut(func() error { return errOf(cut.Write(co, []byte("unfinished"))) })
+		t.ok(errors.Join(whole.Close(), cut.Close()))
+
+		got, err := wholePeer.ReadAll(co, 100)
+		t.ok(err)
+		t.equal(got, "finished")
+		t.mentions(errOf(cutPeer.ReadAll(co, 100)), "read tcp")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -51,7 +52,7 @@ func serveBare(size int, lines bool) error {
 				answerBare(int(e.Fd), buf, lines)
 				continue
 			}
-			for fd, _, err := unix.Accept(listener); err == nil; fd, _, err = unix.Accept(listener) {
+			for fd, _, err := syscall.Accept(listener); err == nil; fd, _, err = syscall.Accept(listener) {
 				if err := watch(fd); err != nil {
 					return err
 				}

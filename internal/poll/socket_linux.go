@@ -32,6 +32,10 @@ type Socket struct {
 	// end, an error or urgent data is queued: a read stops short of each, and no
 	// further event comes. A Unix socket also stops at passed descriptors.
 	shortDrains bool
+
+	// reset says that a write was told of a reset. The kernel tells only one call,
+	// and would show reads a clean end.
+	reset bool
 }
 
 func (s *Socket) notice(events uint32) {
@@ -64,6 +68,8 @@ func (s *Socket) Read(p []byte) (int, error) {
 		return 0, ErrAgain
 	case err != 0:
 		return 0, os.NewSyscallError("read", err)
+	case n == 0 && s.reset:
+		return 0, os.NewSyscallError("read", unix.ECONNRESET)
 	case n == 0:
 		return 0, io.EOF
 	}
@@ -75,6 +81,7 @@ func (s *Socket) Read(p []byte) (int, error) {
 func (s *Socket) Write(p []byte) (int, error) {
 	n, err := transfer(unix.SYS_SENDTO, s.FD, p[:min(len(p), maxTransfer)], unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
 	if err != 0 {
+		s.reset = s.reset || err == unix.ECONNRESET
 		return 0, Error("write", err)
 	}
 	return int(n), nil
@@ -87,10 +94,11 @@ func transfer(trap uintptr, fd int, p []byte, flags uintptr) (n uintptr, err uni
 	return
 }
 
-// Accept returns a new non-blocking socket, and its peer's address.
-func (s *Socket) Accept() (int, unix.Sockaddr, error) {
+// Accept returns a new non-blocking socket, and its peer's address. Package unix
+// would spend a further system call on the address.
+func (s *Socket) Accept() (int, syscall.Sockaddr, error) {
 	for {
-		fd, peer, err := unix.Accept4(s.FD, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+		fd, peer, err := syscall.Accept4(s.FD, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 		switch err {
 		case unix.EINTR, unix.ECONNABORTED, unix.EPROTO, unix.ENETDOWN, unix.ENOPROTOOPT,
 			unix.EHOSTDOWN, unix.ENONET, unix.EHOSTUNREACH, unix.ENETUNREACH:

@@ -100,3 +100,19 @@ func TestReadsGoPastUrgentDataAndPassedDescriptors(t *testing.T) {
 		t.expect(c, "abcdef")
 	})
 }
+
+func TestAResetThatAWriteMetIsNotReadAsACleanEnd(t *testing.T) {
+	each(t, backEnds, func(t rig, co *aio.Co) {
+		l := t.listen()
+		peer, err := net.DialTCP("tcp", nil, l.Addr().(*net.TCPAddr))
+		t.ok(err)
+		c, err := l.Accept(co)
+		t.ok(err)
+		t.ok(peer.SetLinger(0))
+		t.ok(peer.Close())
+		if err := errOf(c.Write(co, tooMuch)); err == nil {
+			t.Fatal("wrote to a peer that has gone")
+		}
+		t.is(errOf(c.Read(co, make([]byte, 1))), syscall.ECONNRESET)
+	})
+}
