@@ -28,6 +28,9 @@ func Dial(co *aio.Co, network, address string) (*Conn, error) {
 	if err := checkNetwork("dial", network, streamNetworks); err != nil {
 		return nil, err
 	}
+	if c, err := hostOf(co).dialOnLoop(co, network, address); c != nil || err != nil {
+		return c, err
+	}
 	inner, err := openOffLoop(co, func(ctx context.Context) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, address)
 	})

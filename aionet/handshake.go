@@ -29,7 +29,7 @@ func (c *Conn) handshake(co *aio.Co, conn *tls.Conn, w *wire) error {
 			if err == nil && c.in.len() == 0 {
 				err = c.fill(co)
 			}
-			answers <- answer{c.takeNew(c.in.len()), err}
+			aio.Send(co, answers, answer{c.takeNew(c.in.len()), err})
 		}
 	}
 	shake := func(ctx context.Context) (struct{}, error) {

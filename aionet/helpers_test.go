@@ -123,6 +123,19 @@ func (t rig) dial(co *aio.Co, l *aionet.Listener) *aionet.Conn {
 	return c
 }
 
+// goDial connects a client of package net, which the test must close.
+func (t rig) goDial(to net.Addr) net.Conn {
+	t.Helper()
+	return offLoop(t, func() (net.Conn, error) { return net.Dial(to.Network(), to.String()) })
+}
+
+func offLoop[T any](t rig, fn func() (T, error)) T {
+	t.Helper()
+	v, err := aio.Call(t.co, func(context.Context) (T, error) { return fn() })
+	t.ok(err)
+	return v
+}
+
 func (t rig) pair() (client, server *aionet.Conn) {
 	t.Helper()
 	l := t.listen()

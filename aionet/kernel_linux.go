@@ -1,6 +1,6 @@
 package aionet
 
-// The Linux back end. Package net opens each socket, and so addresses mean what
+// The Linux back end. Package net opens most sockets, and so addresses mean what
 // they do there; the loop then takes the descriptor for its own epoll.
 
 import (
@@ -114,8 +114,8 @@ func newAcceptor(end *endpoint, inner net.Listener) (_ acceptor, err error) {
 	return l, err
 }
 
-// setTCPDefaults gives a listener the options that package net sets on each
-// connection. The connections inherit them, which saves five system calls apiece.
+// setTCPDefaults sets the options that package net gives each connection.
+// A listener's connections inherit them, which saves five system calls apiece.
 func setTCPDefaults(fd int) error {
 	for _, o := range []struct{ level, name, value int }{
 		{unix.IPPROTO_TCP, unix.TCP_NODELAY, 1},

@@ -2,7 +2,11 @@
 
 package aionet
 
-import "net"
+import (
+	"net"
+
+	"github.com/aio-go/aio"
+)
 
 // kernel is a poller with nothing to watch: the portable back end does all the work.
 type kernel struct{}
@@ -11,6 +15,8 @@ func (kernel) Waiting() bool { return false }
 func (kernel) Poll(bool)     {}
 func (kernel) Wake()         {}
 func (kernel) release()      {}
+
+func (*host) dialOnLoop(*aio.Co, string, string) (*Conn, error) { return nil, nil }
 
 func newTransport(end *endpoint, conn net.Conn) (transport, error) {
 	return newPortableStream(end, conn), nil

@@ -99,13 +99,33 @@ func TestAddresses(t *testing.T) {
 	})
 }
 
+func TestIPv6(t *testing.T) {
+	each(t, backEnds, func(t rig, co *aio.Co) {
+		l, err := aionet.Listen(co, "tcp6", "[::1]:0")
+		if err != nil {
+			t.Skip(err)
+		}
+		client := t.dial(co, l)
+		server, err := l.Accept(co)
+		t.ok(err)
+		t.equal([]byte(server.RemoteAddr().String()), client.LocalAddr().String())
+		t.send(client, "hello")
+		t.expect(server, "hello")
+		t.mentions(errOf(aionet.Dial(co, "tcp4", l.Addr().String())), "no suitable address")
+	})
+}
+
 func TestBadAddressesAreNamed(t *testing.T) {
 	each(t, plain, func(t rig, co *aio.Co) {
 		l := t.listen()
 		address := l.Addr().String()
 		t.mentions(errOf(aionet.Listen(co, t.network, address)), address)
 		t.ok(l.Close())
-		t.mentions(errOf(aionet.Dial(co, t.network, address)), address)
+		_, err := aionet.Dial(co, t.network, address)
+		t.mentions(err, address)
+		if t.network != "unix" {
+			t.mentions(err, "refused")
+		}
 		t.mentions(errOf(aionet.Dial(co, "udp", address)), "unknown network udp")
 		t.mentions(errOf(aionet.Listen(co, "unixpacket", address)), "unknown network unixpacket")
 		t.mentions(errOf(aionet.Dial(co, "tcp", "localhost")), "missing port")
@@ -117,10 +137,7 @@ func TestAdopt(t *testing.T) {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		t.ok(err)
 		defer l.Close()
-		near, err := net.Dial("tcp", l.Addr().String())
-		t.ok(err)
-		far, err := l.Accept()
-		t.ok(err)
+		near, far := t.goDial(l.Addr()), offLoop(t, l.Accept)
 		nearPipe, farPipe := net.Pipe()
 		for near, far := range map[net.Conn]net.Conn{near: far, nearPipe: farPipe} {
 			defer far.Close()

@@ -216,8 +216,7 @@ func TestReadersTakeTurnsAndACancelledOnePassesItsTurnOn(t *testing.T) {
 func TestAFloodStarvesNobody(t *testing.T) {
 	each(t, backEnds, func(t rig, co *aio.Co) {
 		l := t.listen()
-		peer, err := net.Dial("tcp", l.Addr().String())
-		t.ok(err)
+		peer := t.goDial(l.Addr())
 		defer peer.Close()
 		go func() {
 			for errOf(peer.Write(tooMuch)) == nil {

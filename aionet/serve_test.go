@@ -123,8 +123,7 @@ func TestGoClientsThatTalkResetOrStallLeakNothing(t *testing.T) {
 			}())
 		})
 		visit := func(fn func(*net.TCPConn) error) error {
-			c, err := net.DialTCP("tcp", nil, l.Addr().(*net.TCPAddr))
-			t.ok(err)
+			c := t.goDial(l.Addr()).(*net.TCPConn)
 			defer c.Close()
 			t.ok(errOf(aio.Call(co, func(context.Context) (int, error) { return 0, fn(c) })))
 			outcome, err := outcomes.Get(co)

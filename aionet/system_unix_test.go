@@ -35,9 +35,10 @@ func TestFiveThousandConnectionsLeakNothing(t *testing.T) {
 		for i, c := range clients {
 			t.expect(c, fmt.Sprintln(i))
 		}
-		open := descriptors()
+		census := func() (int, error) { return descriptors(), nil }
+		open := offLoop(t, census)
 		t.ok(co.CancelAndWait(server))
-		if closed := open - descriptors(); closed != count+1 {
+		if closed := open - offLoop(t, census); closed != count+1 {
 			t.Fatalf("Serve closed %d descriptors, want %d", closed, count+1)
 		}
 	})
@@ -80,8 +81,7 @@ func TestServeOutlastsAShortageOfDescriptors(t *testing.T) {
 func TestReadsGoPastUrgentDataAndPassedDescriptors(t *testing.T) {
 	each(t, []setup{{network: "tcp"}, {network: "unix"}}, func(t rig, co *aio.Co) {
 		l := t.listen()
-		peer, err := net.Dial(t.network, l.Addr().String())
-		t.ok(err)
+		peer := t.goDial(l.Addr())
 		defer peer.Close()
 		c, err := l.Accept(co)
 		t.ok(err)
@@ -96,7 +96,7 @@ func TestReadsGoPastUrgentDataAndPassedDescriptors(t *testing.T) {
 			}
 		}))
 		t.ok(err)
-		t.ok(errOf(peer.Write([]byte("def"))))
+		offLoop(t, func() (int, error) { return peer.Write([]byte("def")) })
 		t.expect(c, "abcdef")
 	})
 }
@@ -104,8 +104,7 @@ func TestReadsGoPastUrgentDataAndPassedDescriptors(t *testing.T) {
 func TestAResetThatAWriteMetIsNotReadAsACleanEnd(t *testing.T) {
 	each(t, backEnds, func(t rig, co *aio.Co) {
 		l := t.listen()
-		peer, err := net.DialTCP("tcp", nil, l.Addr().(*net.TCPAddr))
-		t.ok(err)
+		peer := t.goDial(l.Addr()).(*net.TCPConn)
 		c, err := l.Accept(co)
 		t.ok(err)
 		t.ok(peer.SetLinger(0))

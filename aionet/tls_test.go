@@ -76,8 +76,7 @@ func TestDialTLSVerifiesAGoServer(t *testing.T) {
 		t.expect(c, "hello")
 		t.ok(c.Close())
 
-		foreign, err := tls.Dial("tcp", l.Addr().String(), clientConfig)
-		t.ok(err)
+		foreign := offLoop(t, func() (*tls.Conn, error) { return tls.Dial("tcp", l.Addr().String(), clientConfig) })
 		c, err = aionet.Adopt(co, foreign)
 		t.ok(err)
 		t.send(c, "adopted")
@@ -224,10 +223,9 @@ func TestCloseResetsForUnsentDataButNotForAnUnsentGoodbye(t *testing.T) {
 	each(t, backEnds[:1], func(t rig, co *aio.Co) {
 		l := t.listen()
 		connect := func() (client, server *aionet.Conn) {
-			inner, err := net.Dial("tcp", l.Addr().String())
-			t.ok(err)
+			inner := t.goDial(l.Addr())
 			j := &jammed{Conn: inner, closed: make(chan struct{})}
-			client, err = aionet.Adopt(co, j)
+			client, err := aionet.Adopt(co, j)
 			t.ok(err)
 			server, err = l.Accept(co)
 			t.ok(err)

@@ -1,6 +1,7 @@
 package poll
 
 import (
+	"errors"
 	"io"
 	"os"
 	"syscall"
@@ -99,7 +100,7 @@ func transfer(trap uintptr, fd int, p []byte, flags uintptr) (n uintptr, err uni
 func (s *Socket) Accept() (int, syscall.Sockaddr, error) {
 	for {
 		fd, peer, err := syscall.Accept4(s.FD, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
-		switch err {
+		switch errno, _ := errors.AsType[unix.Errno](err); errno {
 		case unix.EINTR, unix.ECONNABORTED, unix.EPROTO, unix.ENETDOWN, unix.ENOPROTOOPT,
 			unix.EHOSTDOWN, unix.ENONET, unix.EHOSTUNREACH, unix.ENETUNREACH:
 			// The trouble is one client's, not the listener's; see accept(2).
