@@ -102,7 +102,7 @@ func callWith[T any](co *Co, m manner, fn func(context.Context) (T, error), late
 
 func (c *call) prepare(co *Co, m manner, entry uintptr) {
 	c.co, c.manner, c.entry, c.exited = co, m, entry, true
-	c.ctx.Context, c.cancel = context.WithCancelCause(co.values.ctx)
+	c.ctx.Context, c.cancel = context.WithCancelCause(co.values)
 	if m != outlasts {
 		c.ctx.deadline = co.deadline()
 	}

@@ -78,7 +78,7 @@ func TestCallsCtxHasTheNearestLiveDeadline(t *testing.T) {
 		want(t, "outside any scope", timeLeft(), -1)
 		return co.Timeout(time.Minute, func() error {
 			want(t, "error", co.Timeout(sec, func() error {
-				defer func() { want(t, "after the inner timeout fired", timeLeft(), 59*sec) }()
+				defer func() { want(t, "after the inner timeout fired", timeLeft(), 59*sec) }() //aiovet:ignore a deferred suspension is what is tested
 				want(t, "Cleanup", co.Cleanup(time.Hour, func() error {
 					want(t, "in a Cleanup", timeLeft(), time.Hour)
 					return nil

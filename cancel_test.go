@@ -146,7 +146,7 @@ func TestScopesWorkInsideDeferredCleanup(t *testing.T) {
 		var finished bool
 		task := cancelAfter(co, sec, func(co *aio.Co) error {
 			defer func() {
-				want(t, "Timeout", co.Timeout(sec, nap(co, time.Hour)), aio.ErrTimeout)
+				want(t, "Timeout", co.Timeout(sec, nap(co, time.Hour)), aio.ErrTimeout) //aiovet:ignore a deferred suspension is what is tested
 				wantIs(t, co.Group(func(g *aio.Group) error {
 					g.Go(sleeps(sec, errA))
 					return hang(co)
@@ -267,7 +267,7 @@ func TestUncancelCannotReachARequestThatItsCatchDidNotSee(t *testing.T) {
 			})
 		}
 		inFlight := cancelAfter(co, sec, func(co *aio.Co) error {
-			defer refuseTimeout(co)
+			defer func() { wantIs(t, refuseTimeout(co), aio.ErrTimeout) }() //aiovet:ignore a deferred suspension is what is tested
 			return hang(co)
 		})
 		held := cancelAfter(co, sec, func(co *aio.Co) error {

@@ -53,13 +53,13 @@ func TestCleanupsBoundIsHard(t *testing.T) {
 	}
 	holds := map[string]func(*aio.Co) error{
 		"a longer Cleanup": func(co *aio.Co) error { return co.Cleanup(time.Hour, nap(co, time.Hour)) },
-		"a deferred sleep": func(co *aio.Co) error { defer co.Sleep(time.Hour); defer co.Sleep(time.Hour); return hang(co) },
+		"a deferred sleep": func(co *aio.Co) error { defer co.Sleep(time.Hour); defer co.Sleep(time.Hour); return hang(co) }, //aiovet:ignore a deferred suspension is what is tested
 		"slow cleanup":     slowCleanup,
 		"a Call":           ignoresCtx,
 		"a child":          inGroup(slowCleanup),
 		"a grandchild":     inGroup(inGroup(slowCleanup)),
 		"a child's Call":   inGroup(ignoresCtx),
-		"a deferred group": func(co *aio.Co) error { defer inGroup(hang)(co); return hang(co) },
+		"a deferred group": func(co *aio.Co) error { defer func() { _ = inGroup(hang)(co) }(); return hang(co) }, //aiovet:ignore a deferred suspension is what is tested
 		"an endless refuser": func(co *aio.Co) error {
 			for {
 				_, _ = refusing(0)(co)

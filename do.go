@@ -29,7 +29,6 @@ func Do[T any](ctx context.Context, l *Loop, fn func(*Co) (T, error)) (T, error)
 type errand struct {
 	loop    *Loop
 	task    *Co
-	ctx     errandContext
 	values  values
 	link    list.Node[step]
 	done    chan struct{}
@@ -41,8 +40,7 @@ func (e *errand) perform(ctx context.Context, l *Loop, task *Co) error {
 		return cancelled(ctxCause(ctx), nil)
 	}
 	e.loop, e.task, e.done = l, task, make(chan struct{})
-	e.ctx = errandContext{context.WithoutCancel(ctx), l.values.ctx}
-	e.values.ctx = &e.ctx
+	e.values = values{from: ctx, behind: &l.values}
 	if !l.post(e) {
 		return ErrStopped
 	}
@@ -83,17 +81,4 @@ func (e *errand) run() {
 		co.waiters.PushBack(&e.link)
 		l.launch(co, nil)
 	}
-}
-
-// An errandContext has the values of two contexts, neither of which ends.
-type errandContext struct {
-	context.Context
-	behind context.Context
-}
-
-func (c *errandContext) Value(key any) any {
-	if v := c.Context.Value(key); v != nil {
-		return v
-	}
-	return c.behind.Value(key)
 }

@@ -10,7 +10,7 @@ import (
 var errGoexit = errors.New("aio: a task called runtime.Goexit")
 
 func (co *Co) begin() {
-	co.setValues(co.values) // or the pprof labels of the worker's last task would stay
+	co.values.label() // or the pprof labels of the worker's last task would stay
 	co.loop.notify(hook.Started, co, nil)
 }
 

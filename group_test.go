@@ -29,7 +29,7 @@ func TestGroupReturnsEveryFailureInOrder(t *testing.T) {
 			g.Go(sleeps(sec, errB))
 			return failsInCleanup(errBody)(co)
 		})
-		got := err.(interface{ Unwrap() []error }).Unwrap() //nolint:errorlint // the outermost error must have the method
+		got := err.(interface{ Unwrap() []error }).Unwrap()
 		if !slices.Equal(got, []error{errA, errB, errC, errBody}) {
 			t.Errorf("failures = %v", got)
 		}
@@ -97,7 +97,7 @@ func TestChildOfAStoppingGroupNeverRuns(t *testing.T) {
 
 func TestFurtherRequestReachesAHungChild(t *testing.T) {
 	hungCleanup := func(co *aio.Co) error {
-		defer co.Sleep(time.Hour)
+		defer co.Sleep(time.Hour) //aiovet:ignore a deferred suspension is what is tested
 		return hang(co)
 	}
 	for _, child := range []func(*aio.Co) error{hungCleanup, func(co *aio.Co) error { return group(co, hungCleanup) }} {

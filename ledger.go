@@ -121,5 +121,5 @@ func (l *inside) Log(level slog.Level, message string, args ...any) {
 	if logger == nil {
 		logger = slog.Default()
 	}
-	logger.Log(l.values.ctx, level, message, args...)
+	logger.Log(&l.values, level, message, args...)
 }

@@ -86,23 +86,23 @@ func (l *Loop) drive() {
 	}()
 	l.root = l.coros.Root()
 	l.admitGoroutine()
-	for {
-		if co := l.next(); co != nil {
-			// A task that comes back with current set has found no idle worker.
+	for !finished {
+		switch co := l.next(); {
+		case co != nil:
+			// Control comes back with current set if that task has found no idle worker.
 			for ; co != nil; co = l.current {
 				l.coros.Switch(l.root, &l.workerFor(co).coro)
 			}
-		} else if l.taken < len(l.turn) {
+		case l.taken < len(l.turn):
 			s := l.turn[l.taken]
 			l.take()
 			s.run()
-		} else if l.chores() {
+		case l.chores():
 			l.beginTurn()
-		} else {
-			break
+		default:
+			finished = true
 		}
 	}
-	finished = true
 	l.close()
 }
 

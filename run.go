@@ -88,7 +88,7 @@ func newLoop(ctx context.Context, main func(*Co) error, opts []Option) *Loop {
 		opt(&l.settings)
 	}
 	l.attachObservers()
-	l.values.ctx = context.WithoutCancel(ctx)
+	l.values.from = ctx
 	l.main = &newPlainTask(main).Named("main").co
 	l.main.values = &l.values
 	l.launch(l.main, nil)

@@ -37,7 +37,7 @@ func TestRetryLoopThatRecoversIsReportedOnceAndEnds(t *testing.T) {
 	e := try(t, func(co *aio.Co) error {
 		task := cancelAfter(co, sec, func(co *aio.Co) error {
 			defer func() {
-				co.Sleep(sec)
+				co.Sleep(sec) //aiovet:ignore a deferred suspension is what is tested
 				deferredRan = true
 			}()
 			for {
@@ -141,8 +141,8 @@ func TestHonestCleanupIsNotTakenForSwallowing(t *testing.T) {
 	for name, cleanup := range honest {
 		elapsed := run(t, func(co *aio.Co) error {
 			task := cancelAfter(co, sec, func(co *aio.Co) error {
-				defer cleanup(co)
-				defer cleanup(co)
+				defer cleanup(co) //aiovet:ignore a deferred suspension is what is tested
+				defer cleanup(co) //aiovet:ignore a deferred suspension is what is tested
 				return hang(co)
 			})
 			want(t, name, errOf(task), aio.ErrCancelled)
@@ -169,7 +169,7 @@ func TestCancellationThrownOverAPanicReportsIt(t *testing.T) {
 	for depth := range 40 {
 		e := try(t, func(co *aio.Co) error {
 			cancelAfter(co, sec, func(co *aio.Co) error {
-				defer deep(depth, func() { _ = co.Timeout(time.Hour, nap(co, time.Hour)) })
+				defer deep(depth, func() { _ = co.Timeout(time.Hour, nap(co, time.Hour)) }) //aiovet:ignore a deferred suspension is what is tested
 				deep(depth, explode)
 				return nil
 			})
@@ -182,7 +182,7 @@ func TestCancellationThrownOverAPanicReportsIt(t *testing.T) {
 func TestSecondCancellationAndSurvivingPanicAreNotReported(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		task := co.Go(func(co *aio.Co) error {
-			defer co.Sleep(time.Hour)
+			defer co.Sleep(time.Hour) //aiovet:ignore a deferred suspension is what is tested
 			return hang(co)
 		})
 		for range 2 {
@@ -190,7 +190,7 @@ func TestSecondCancellationAndSurvivingPanicAreNotReported(t *testing.T) {
 			task.Cancel()
 		}
 		wantText(t, co.Recover(func() error {
-			defer co.Timeout(sec, nap(co, time.Hour))
+			defer func() { wantIs(t, co.Timeout(sec, nap(co, time.Hour)), aio.ErrTimeout) }() //aiovet:ignore a deferred suspension is what is tested
 			panic("boom")
 		}), "boom")
 		want(t, "state", task.State(), aio.Cancelled)

@@ -3,26 +3,43 @@ package aio
 import (
 	"context"
 	"runtime/pprof"
+	"time"
 )
 
-// values is a task's local values: a context that never ends.
+// values is a task's local values: a context that never ends. Unlike
+// context.WithoutCancel, it allocates nothing to be made or asked.
 type values struct {
-	ctx    context.Context
-	labels memo
+	from   context.Context
+	behind *values // asked for what from lacks; may be nil
+
+	labels      any // the answer that labelsOf gives
+	labelsKnown bool
 }
 
-// A memo is a context that remembers its last answer. Every task sets its pprof
-// labels as it starts, and should not pay for a search each time.
-type memo struct {
-	context.Context
-	key, value any
-}
+func (*values) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (*values) Done() <-chan struct{}       { return nil }
+func (*values) Err() error                  { return nil }
 
-func (m *memo) Value(key any) any {
-	if key != m.key {
-		m.key, m.value = key, m.Context.Value(key)
+func (v *values) Value(key any) any {
+	value := v.from.Value(key)
+	if value == nil && v.behind != nil {
+		return v.behind.Value(key)
 	}
-	return m.value
+	return value
+}
+
+// label gives the calling goroutine v's pprof labels.
+func (v *values) label() { pprof.SetGoroutineLabels(labelsOf{v}) }
+
+// labelsOf remembers the one value that pprof asks for. Every task sets its labels
+// as it starts, and should not pay for a search each time.
+type labelsOf struct{ *values }
+
+func (l labelsOf) Value(key any) any {
+	if !l.labelsKnown {
+		l.labels, l.labelsKnown = l.values.Value(key), true
+	}
+	return l.labels
 }
 
 // Values returns the task's local values as a context that never ends, for
@@ -32,7 +49,7 @@ func (m *memo) Value(key any) any {
 // Run's ctx, and a task of [Do] with those of Do's. The ctx of a Call has them too.
 func (co *Co) Values() context.Context {
 	co.verify()
-	return co.values.ctx
+	return co.values
 }
 
 // WithValues runs body with the values of ctx, which is usually derived from
@@ -41,12 +58,11 @@ func (co *Co) Values() context.Context {
 func (co *Co) WithValues(ctx context.Context, body func() error) error {
 	co.verifyRunning()
 	defer co.setValues(co.values)
-	co.setValues(&values{ctx: context.WithoutCancel(ctx)})
+	co.setValues(&values{from: ctx})
 	return body()
 }
 
 func (co *Co) setValues(v *values) {
 	co.values = v
-	v.labels.Context = v.ctx
-	pprof.SetGoroutineLabels(&v.labels)
+	v.label()
 }

@@ -21,10 +21,10 @@ var headline = []workload{
 	spawn,
 	workers,
 	fanOut("fan-out-1k", 1.5, 1000, 300_000),
-	fanOut("fan-out-100k", 1.1, 100_000, 500_000),
+	fanOut("fan-out-100k", 1.1, 100_000, 1_000_000),
 	cancelOne,
 	cancelMany("cancel-1k", 0.8, 1000, 300_000, 0),
-	cancelMany("cancel-100k", 1.1, 100_000, 500_000, 0),
+	cancelMany("cancel-100k", 1.1, 100_000, 1_000_000, 0),
 }
 
 func pingPong(name string, target float64, timeout bool) workload {

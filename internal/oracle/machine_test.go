@@ -150,7 +150,7 @@ func (f frame) run(o op) (outcome string, err error) {
 	case "finally":
 		defer func() {
 			f.log(o.id, "cleanup")
-			f.quietly(o.id, o.blocks[1])
+			f.quietly(o.id, o.blocks[1]) //aiovet:ignore a deferred suspension is what is tested
 		}()
 		err = body()
 	case "catch":

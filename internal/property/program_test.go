@@ -96,7 +96,7 @@ func (f frame) run(o op) error {
 	case "defer":
 		defer func() {
 			f.unwinding, f.deferred = true, true
-			f.receive(co.Recover(func() error { return f.block(o.after) }))
+			f.receive(co.Recover(func() error { return f.block(o.after) })) //aiovet:ignore a deferred suspension is what is tested
 		}()
 		f.receive(body()) // a throw in the deferred call would discard it
 	case "swallow":
