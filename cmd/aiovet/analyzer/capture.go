@@ -31,25 +31,27 @@ func (c *checker) checkCapture(f *function) {
 }
 
 func (c *checker) checkCoUse(f *function, use cursor, co *types.Var) {
-	call := use.Parent()
-	if selected(use) != "" {
-		call = call.Parent()
-	}
 	if isA[*ast.BinaryExpr](use.Parent().Node()) || !c.isFixed(co) {
 		return
 	}
 	crossed, r := c.boundary(f, co)
-	if call.ParentEdgeKind() == edge.GoStmt_Call {
-		r = goroutine
+	var called ast.Expr // what co is given to, or is the receiver of
+	switch parent := use.Parent(); use.ParentEdgeKind() {
+	case edge.SelectorExpr_X:
+		called = parent.Node().(ast.Expr)
+		r |= c.roleOf(parent) &^ here
+	case edge.CallExpr_Args:
+		called = parent.Node().(*ast.CallExpr).Fun
+		r |= c.roleOf(parent.ChildAt(edge.CallExpr_Fun, -1)) &^ here
 	}
 	switch {
 	case r&goroutine != 0:
 		c.reportf(use.Node(), "%s belongs to its task, but is used on a goroutine; %s", co.Name(), useDo)
 	case selected(use) == "Name", selected(use) == "Cancelling":
-	case r&newTask != 0:
+	case r&newTask != 0 && crossed != nil:
 		c.reportFix(use.Node(), c.ownCoFix(crossed, use.Node(), co), "%s belongs to another task; use the Co that is passed to this task's function", co.Name())
-	case r&callback != 0 && c.effectsOf(call).Suspends:
-		c.reportf(use.Node(), "%s suspends in a callback, which is outside any task; start a task with %s.Go", describe(call), co.Name())
+	case r&callback != 0 && called != nil && (c.valueEffects(called).Suspends || scopes.has(qualified(c.funcObject(called)))):
+		c.reportf(use.Node(), "%s needs a task, and a callback is outside any; start a task with %s.Go", spelled(called), co.Name())
 	}
 }
 

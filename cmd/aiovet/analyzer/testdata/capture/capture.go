@@ -29,8 +29,10 @@ func inAnotherTask(co *aio.Co, g *aio.Group) {
 }
 
 func onAGoroutine(co *aio.Co, f *aio.Future[int], e *aiosync.Event) {
-	go work(co)                // want `co belongs to its task, but is used on a goroutine; .* aio.Do`
-	go func() { co.Yield() }() // want `used on a goroutine`
+	go work(co)                           // want `co belongs to its task, but is used on a goroutine; .* aio.Do`
+	go co.Yield()                         // want `used on a goroutine`
+	time.AfterFunc(time.Second, co.Yield) // want `used on a goroutine`
+	go func() { co.Yield() }()            // want `used on a goroutine`
 	aio.Call(co, func(ctx context.Context) (int, error) {
 		return aio.Do(ctx, co.Loop(), func(*aio.Co) (int, error) { return 0, nil }) // want `used on a goroutine`
 	})
@@ -43,7 +45,9 @@ func onAGoroutine(co *aio.Co, f *aio.Future[int], e *aiosync.Event) {
 }
 
 func inACallback(co *aio.Co, f *aio.Future[int]) {
-	f.OnDone(func() { f.Await(co) }) // want `f.Await suspends in a callback, .* start a task with co.Go`
+	f.OnDone(func() { f.Await(co) })                                              // want `f.Await needs a task, and a callback is outside any; start a task with co.Go`
+	f.OnDone(co.Yield)                                                            // want `co.Yield needs a task`
+	f.OnDone(func() { _ = co.Cleanup(time.Second, func() error { return nil }) }) // want `co.Cleanup needs a task`
 }
 
 // The rest is correct.
