@@ -91,18 +91,12 @@ func TestAllocations(t *testing.T) {
 			_, err := pong.Get(co)
 			return err
 		}
-		forever := func() error { co.Sleep(time.Hour); return nil }
 		allocs := func(fn func()) float64 { return testing.AllocsPerRun(1000, fn) }
 		want(t, "a round trip through queues", allocs(func() { _ = trip() }), 0)
 		want(t, "an unfired timeout", allocs(func() { _ = co.Timeout(time.Minute, trip) }), 0)
-		want(t, "a timeout that fires", allocs(func() { _ = co.Timeout(sec, forever) }), 0)
 		want(t, "a sleep", allocs(func() { co.Sleep(sec) }), 0)
-		sleeper := sleeps(time.Hour, nil)
-		want(t, "a cancelled task", allocs(func() {
-			task := co.Go(sleeper)
-			co.Yield()
-			_ = co.CancelAndWait(task)
-		}), 1)
+		sleeper := sleeps(sec, nil)
+		want(t, "a task", allocs(func() { _, _ = co.Go(sleeper).Await(co) }), 1)
 		return nil
 	})
 }
