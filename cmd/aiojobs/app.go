@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,31 +78,35 @@ func newApp(root *cobra.Command) *app {
 func (a *app) withQueue(body func(*aio.Co, *queue.Queue) error) error {
 	// A closed pipe or terminal must not end aiojobs before it has stopped its jobs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx := context.Background()
+	hangUp := make(chan os.Signal, 1)
 	if !signal.Ignored(syscall.SIGHUP) {
-		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer stop()
+		signal.Notify(hangUp, syscall.SIGHUP)
 	}
 
 	var outcome error
-	err := aio.Run(ctx, func(co *aio.Co) error {
+	var flushed bool
+	err := aio.Run(context.Background(), func(co *aio.Co) error {
 		return co.Group(func(g *aio.Group) error {
 			g.Background(a.console.Serve).Named("console")
+			g.Background(func(co *aio.Co) error {
+				aio.Recv(co, hangUp)
+				return exitSignal + exitStatus(syscall.SIGHUP)
+			}).Named("hang-up")
 			outcome = a.open(co, body)
 			a.flush(co)
+			flushed = true
 			return nil
 		})
 	}, aio.WithGrace(lastWords), aio.WithLogger(slog.New(slog.DiscardHandler))) // what matters is in err too
 	switch {
-	case ctx.Err() != nil:
-		return exitSignal + exitStatus(syscall.SIGHUP)
 	case errors.Is(err, syscall.EPIPE):
 		return exitSignal + exitStatus(syscall.SIGPIPE)
-	case err != nil && a.signal == 0:
-		return err
+	case err == nil:
+		return outcome
+	case a.signal != 0 && flushed: // and a write, to a reader or the broker, was left stuck
+		return cmp.Or(outcome, error(exitSignal+exitStatus(a.signal)))
 	}
-	return outcome
+	return err
 }
 
 func (a *app) open(co *aio.Co, body func(*aio.Co, *queue.Queue) error) error {

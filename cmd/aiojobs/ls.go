@@ -104,6 +104,7 @@ func selectJobs(co *aio.Co, q *queue.Queue, batch string, ids []string) ([]job.J
 	}
 	slices.SortFunc(jobs, func(a, b job.Job) int { return strings.Compare(a.ID, b.ID) })
 	var chosen []job.Job
+	seen := make(map[int]bool)
 	for _, id := range ids {
 		i, _ := slices.BinarySearchFunc(jobs, id, func(j job.Job, id string) int { return strings.Compare(j.ID, id) })
 		matches := func(i int) bool { return id != "" && i < len(jobs) && strings.HasPrefix(jobs[i].ID, id) }
@@ -113,7 +114,9 @@ func selectJobs(co *aio.Co, q *queue.Queue, batch string, ids []string) ([]job.J
 		case matches(i + 1):
 			return nil, fmt.Errorf("more than one job's ID starts with %q; give more of it", id)
 		}
-		chosen = append(chosen, jobs[i])
+		if !seen[i] {
+			seen[i], chosen = true, append(chosen, jobs[i])
+		}
 	}
 	return chosen, nil
 }

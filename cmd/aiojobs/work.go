@@ -46,7 +46,6 @@ whoever can publish to the queue can then run commands on this machine, as you.
 			if err != nil {
 				return err
 			}
-			a.console.Say("%s on the queue %q", plural(w.pool.Workers, "worker"), a.config.Name)
 			return w.work(co, broker)
 		})
 	}
@@ -146,6 +145,9 @@ func (w *workers) work(co *aio.Co, broker *queue.Broker) error {
 				w.signal, _ = sig.(syscall.Signal)
 			}
 		}()
+		if !broker.UntilEmpty {
+			w.console.Say("%s on the queue %q", plural(w.pool.Workers, "worker"), w.config.Name)
+		}
 		drain.OnDone(func() {
 			broker.Close()
 			if n := w.pool.Running(); n > 0 {

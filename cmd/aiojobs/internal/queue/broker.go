@@ -221,7 +221,7 @@ func (r record) outranks(j job.Job, ours job.Result) bool {
 }
 
 // Release acknowledges j if state is final, and otherwise has it offered again after
-// delay. It waits briefly for the server to confirm that; failing that, the lease
+// delay. It waits briefly for a remote server to confirm that; failing that, the lease
 // runs out, and the job's result decides whether it runs again.
 func (b *Broker) Release(co *aio.Co, j job.Job, state job.State, delay time.Duration) {
 	reply := b.loans[j.Ticket].reply
@@ -231,6 +231,10 @@ func (b *Broker) Release(co *aio.Co, j job.Job, state job.State, delay time.Dura
 		body = "+ACK"
 	} else if delay > 0 {
 		body = fmt.Sprintf(`-NAK {"delay":%d}`, delay)
+	}
+	if !b.q.Shared() {
+		_ = b.q.conn.Publish(reply, []byte(body)) // inside the process it is neither lost nor held up
+		return
 	}
 	// Not the client's Nak, which reports success without hearing from the server.
 	err := co.Timeout(requestTimeout, func() error {

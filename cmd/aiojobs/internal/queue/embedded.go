@@ -44,7 +44,7 @@ func startEmbedded(dir string, create bool) (*embedded, error) {
 	}
 	e.server.SetLogger(&e.faults, false, false)
 	e.server.Start()
-	if e.fault() != nil || !e.server.ReadyForConnections(time.Minute) {
+	if !e.server.JetStreamEnabled() || !e.server.ReadyForConnections(time.Minute) {
 		e.stop()
 		return nil, errors.Join(errors.New("the embedded server did not start"), e.fault())
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -41,7 +42,9 @@ type Queue struct {
 	conn   *nats.Conn
 	js     jetstream.JetStream
 	stream jetstream.Stream
-	away   bool // whether the user has been told that the broker does not answer
+	denied atomic.Pointer[error] // the latest of the broker's refusals of permission
+	broken error                 // the embedded store's failure, after which nothing is tried
+	away   bool                  // whether the user has been told that the broker does not answer
 }
 
 // Open connects to the broker, or starts the embedded one.
@@ -66,9 +69,9 @@ func Open(co *aio.Co, cfg Config) (*Queue, error) {
 
 func (q *Queue) connect() (err error) {
 	if q.cfg.URL != "" {
-		q.conn, err = dial(q.cfg)
+		q.conn, err = q.dial()
 	} else if q.local, err = startEmbedded(q.cfg.Dir, q.cfg.Create); err == nil {
-		q.conn, err = nats.Connect("", nats.InProcessServer(q.local.server), nats.PingInterval(0), quietErrors)
+		q.conn, err = nats.Connect("", nats.InProcessServer(q.local.server), nats.PingInterval(0), nats.ErrorHandler(q.noteError))
 	}
 	if err == nil {
 		q.js, err = jetstream.New(q.conn, jetstream.WithDefaultTimeout(requestTimeout), jetstream.WithPublishAsyncTimeout(publishTimeout))
@@ -76,12 +79,18 @@ func (q *Queue) connect() (err error) {
 	return err
 }
 
-// Whatever the client reports on the side also fails a request, and is told then.
-var quietErrors = nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
+// noteError takes what the client reports on the side. Each such error also fails a
+// request, but one that was not permitted only times out.
+func (q *Queue) noteError(_ *nats.Conn, _ *nats.Subscription, err error) {
+	if errors.Is(err, nats.ErrPermissionViolation) {
+		q.denied.Store(&err)
+	}
+}
 
-func dial(cfg Config) (*nats.Conn, error) {
+func (q *Queue) dial() (*nats.Conn, error) {
+	cfg := q.cfg
 	opts := []nats.Option{
-		nats.Name("aiojobs"), quietErrors,
+		nats.Name("aiojobs"), nats.ErrorHandler(q.noteError),
 		nats.MaxReconnects(-1), nats.ReconnectWait(retryPause),
 		// Notice a frozen server, and move to another, in seconds and not minutes.
 		nats.PingInterval(requestTimeout), nats.FlusherTimeout(requestTimeout), nats.ReconnectOnFlusherError(),
@@ -117,13 +126,14 @@ func (q *Queue) openStream(ctx context.Context) (jetstream.Stream, error) {
 			return nil, fatal{fmt.Errorf("nothing has been submitted to the queue %q", q.cfg.Name)}
 		}
 		stream, err = q.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name:              name,
-			Subjects:          []string{q.prefix() + ".>"},
-			Storage:           jetstream.FileStorage,
-			Replicas:          q.replicas(),
-			MaxMsgsPerSubject: 1,
-			Discard:           jetstream.DiscardNew, // at a limit, refuse rather than drop old jobs
-			Metadata:          map[string]string{formatKey: format, leaseKey: q.cfg.Lease.String()},
+			Name:               name,
+			Subjects:           []string{q.prefix() + ".>"},
+			Storage:            jetstream.FileStorage,
+			Replicas:           q.replicas(),
+			MaxMsgsPerSubject:  1,
+			Discard:            jetstream.DiscardNew, // at a limit, refuse rather than drop old jobs
+			AllowAtomicPublish: !q.Shared(),
+			Metadata:           map[string]string{formatKey: format, leaseKey: q.cfg.Lease.String()},
 		})
 	}
 	if err != nil {

@@ -48,19 +48,25 @@ func tell(co *aio.Co, q *Queue, patience time.Duration, what string, request fun
 }
 
 func persist[T any](co *aio.Co, q *Queue, patience time.Duration, what string, try func() (T, error)) (T, error) {
-	for began := time.Now(); ; co.Sleep(retryPause) {
+	for began := time.Now(); q.broken == nil; co.Sleep(retryPause) {
 		v, err := try()
+		if denied := q.denied.Swap(nil); denied != nil && err != nil {
+			err = fatal{*denied}
+		}
 		switch {
 		case err == nil:
 			q.setAway(false, "the broker is back")
 			return v, nil
 		case q.local != nil && q.local.fault() != nil:
-			return v, fmt.Errorf("%s: %w", what, q.local.fault())
+			q.broken = fmt.Errorf("%s: %w", what, q.local.fault())
+			return v, q.broken
 		case permanent(err) || time.Since(began) > patience:
 			return v, fmt.Errorf("%s: %w", what, explain(err))
 		}
 		q.setAway(true, fmt.Sprintf("waiting for the broker: %s: %v", what, explain(err)))
 	}
+	var none T
+	return none, q.broken
 }
 
 func (q *Queue) setAway(away bool, message string) {

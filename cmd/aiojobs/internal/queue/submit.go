@@ -2,8 +2,11 @@ package queue
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"slices"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/aio-go/aio"
@@ -11,7 +14,7 @@ import (
 )
 
 // window is how many jobs are on their way to the broker at once.
-const window = 128
+const window = 500
 
 // Changes says what Submit did.
 type Changes struct{ Added, Withdrawn int }
@@ -39,10 +42,15 @@ func (q *Queue) Submit(co *aio.Co, batch string, jobs []job.Job) (Changes, error
 }
 
 // Enqueue gives each job a new ticket, which makes it pending. It skips a job whose
-// ticket has changed since it was listed, so no two callers enqueue it twice.
+// ticket has changed since it was listed, so no two callers enqueue it twice. No
+// job may be in jobs twice.
 func (q *Queue) Enqueue(co *aio.Co, jobs []job.Job) error {
+	publish := q.publishTogether
+	if q.Shared() {
+		publish = q.publishEach
+	}
 	for jobs := range slices.Chunk(jobs, window) {
-		err := tell(co, q, briefly, "storing the jobs", func(ctx context.Context) error { return q.publish(ctx, jobs) })
+		err := tell(co, q, briefly, "storing the jobs", func(ctx context.Context) error { return publish(ctx, jobs) })
 		if err != nil {
 			return err
 		}
@@ -50,7 +58,32 @@ func (q *Queue) Enqueue(co *aio.Co, jobs []job.Job) error {
 	return nil
 }
 
-func (q *Queue) publish(ctx context.Context, jobs []job.Job) (err error) {
+// publishTogether stores all of jobs or none, with one sync of the disk instead of one
+// for each. It is for a queue with no other writer, where a conflict can only mean
+// that an earlier try got through.
+func (q *Queue) publishTogether(ctx context.Context, jobs []job.Job) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, briefly)
+	defer cancel()
+	id := rand.Text()
+	for i, j := range jobs {
+		msg := q.encodeJob(j)
+		msg.Header.Set(jetstream.ExpectedLastSubjSeqHeader, fmt.Sprint(j.Ticket))
+		msg.Header.Set(server.JSBatchId, id)
+		msg.Header.Set(server.JSBatchSeq, fmt.Sprint(i+1))
+		if i < len(jobs)-1 {
+			err = q.conn.PublishMsg(msg)
+		} else {
+			msg.Header.Set(server.JSBatchCommit, "1")
+			_, err = q.js.PublishMsg(ctx, msg)
+		}
+		if err != nil && !conflict(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *Queue) publishEach(ctx context.Context, jobs []job.Job) (err error) {
 	acks := make([]jetstream.PubAckFuture, len(jobs))
 	for i, j := range jobs {
 		if acks[i], err = q.js.PublishMsgAsync(q.encodeJob(j), jetstream.WithExpectLastSequencePerSubject(j.Ticket)); err != nil {

@@ -16,6 +16,6 @@ import (
 func Shell(co *aio.Co, j job.Job, stdout, stderr io.Writer) error {
 	cmd := exec.Command(shell, "-c", "--", j.Command)
 	cmd.Env = append(os.Environ(), "AIOJOBS_ID="+j.ID, "AIOJOBS_FAILURES="+strconv.Itoa(j.Last.Failures))
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = stdout, stderr, shellAttr
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = stdout, stderr, shellAttr()
 	return aioexec.Run(co, cmd)
 }

@@ -6,4 +6,4 @@ import "syscall"
 
 const shell = "sh"
 
-var shellAttr *syscall.SysProcAttr
+func shellAttr() *syscall.SysProcAttr { return nil }
