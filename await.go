@@ -40,7 +40,7 @@ func (co *Co) awaitDone(t target) error {
 		return nil
 	}
 	if p.state == Finished && !co.has(anyWaiting&^forwarded) {
-		co.restage(forwarded, overdue) // the task absorbed it
+		co.absorbed(p.cutShort())
 		return nil
 	}
 	if t.kind == onTask && p.state == Cancelled && p.unseen() {
@@ -58,6 +58,7 @@ func (co *Co) awaitDone(t target) error {
 // At shutdown, a task that has been shielded may use the grace period to finish.
 func Shield[T any](a Awaitable[T]) Awaitable[T] {
 	if t := a.target(); t.task != nil {
+		t.task.loop.verifyInside()
 		t.task.spared = true
 	}
 	return shield[T]{a}

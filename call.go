@@ -151,7 +151,7 @@ func (c *call) await() {
 
 // echoes are the errors by which fn merely says that its ctx has ended.
 func (c *call) echoes() []error {
-	return []error{context.Canceled, context.DeadlineExceeded, context.Cause(&c.ctx)}
+	return []error{context.Canceled, c.ctx.Err(), context.Cause(&c.ctx)}
 }
 
 // run is the goroutine's end, as the loop sees it.

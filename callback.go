@@ -19,7 +19,7 @@ type callback struct {
 func (c *callback) run() {
 	l, fn := c.loop, c.fn
 	c.fn = nil
-	if fn == nil || c.once && l.tasks.Empty() {
+	if fn == nil || c.once && l.tasks.Empty() || l.exhausted() {
 		return
 	}
 	l.notify(hook.CallbackBegan, nil, nil)

@@ -242,6 +242,26 @@ func (co *Co) restage(from, to stage) {
 	}
 }
 
+// absorbed makes overdue the requests that an awaited task has outlived. cutShort
+// says that it did so only by failing in its cleanup.
+func (co *Co) absorbed(cutShort bool) {
+	for r := range co.requests.waiting.All() {
+		if r.stage == forwarded {
+			r.stage, r.cutShort = overdue, cutShort
+		}
+	}
+}
+
+// wasCutShort reports whether a failure in cleanup has taken the place of a request.
+func (co *Co) wasCutShort() bool {
+	for r := range co.requests.waiting.All() {
+		if r.cutShort {
+			return true
+		}
+	}
+	return false
+}
+
 // has reports whether a request in one of stages is waiting and not held.
 func (co *Co) has(stages stage) bool { return co.requests != nil && co.find(stages) != nil }
 

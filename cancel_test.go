@@ -200,6 +200,16 @@ func TestCauseReachesEveryAwaiter(t *testing.T) {
 	})
 }
 
+func TestCauseIsKeptWhenATaskReturnsErrCancelled(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		var task *aio.Task[struct{}]
+		task = co.Go(func(*aio.Co) error { task.CancelCause(errA); return aio.ErrCancelled })
+		_, err := task.Await(co)
+		wantIs(t, err, aio.ErrCancelled, errA)
+		return nil
+	})
+}
+
 func TestEveryCauseIsKept(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		task := co.Go(hang)

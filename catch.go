@@ -3,8 +3,8 @@ package aio
 import "cmp"
 
 // Catch runs body, and runs handler if the task's cancellation unwinds it. cause is
-// what was given to CancelCause, [ErrTimeout] for a timeout, the failure that
-// stopped a group, or else [ErrCancelled].
+// what was given to CancelCause, [ErrTimeout] for a timeout, a wrapper of the failure
+// that stopped a group, or else [ErrCancelled].
 //
 // After handler, the unwinding goes on and takes handler's error with it. Only if
 // handler has withdrawn the request with [Co.Uncancel] does Catch return, with
@@ -23,7 +23,7 @@ func (co *Co) Catch(body func() error, handler func(cause error) error) error {
 	h.caught = s.entered
 	_, err = co.guard(func() error { return handler(cause) })
 	if co.landedSince(s.entered) {
-		co.carry(err, cause)
+		co.carryNew(err, cause)
 		co.rethrow()
 	}
 	return s.conclude(err)
@@ -57,7 +57,6 @@ func (co *Co) Recover(body func() error) (err error) {
 			return
 		}
 		if value := recover(); value != nil {
-			co.supersede(s.entered)
 			err = s.conclude(asPanicError(value))
 		}
 	}()

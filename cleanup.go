@@ -34,7 +34,7 @@ func (co *Co) protect(s *scope, d time.Duration, fn func() error) error {
 // afterCleanup returns err, unless a request insists on being thrown here.
 func (co *Co) afterCleanup(err error) error {
 	if co.has(insistent) {
-		co.carry(err)
+		co.carryNew(err, nil)
 		co.throw()
 	}
 	return err
@@ -73,7 +73,9 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 	since, ended := s.entered, false
 	var outcome error
 	clean := func() error {
-		return co.protect(co.push(cleanupScope), d, func() error { return cleanup(outcome) })
+		c := co.push(cleanupScope)
+		c.caught = since
+		return co.protect(c, d, func() error { return cleanup(outcome) })
 	}
 	defer func() {
 		defer s.leave()
@@ -95,7 +97,7 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 
 	if unwound {
 		outcome = cancelled(co.causeSince(since), nil)
-		co.carry(clean())
+		co.carryNew(clean(), outcome)
 		co.rethrow()
 	}
 	outcome = s.conclude(err)
@@ -109,15 +111,19 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 // cleanUpUnder runs clean while a real panic or a Goexit is in flight, which
 // nothing that happens in clean may replace.
 func (co *Co) cleanUpUnder(outcome error, clean func() error) {
-	co.holding(outcome, func() {
+	var held error
+	if p, ok := outcome.(*PanicError); ok { //nolint:errorlint // never wrapped here
+		held = displacedPanic{p}
+	}
+	co.holding(held, func() {
 		s := co.push(plainScope)
 		defer s.leave()
 		defer func() {
 			if value := recover(); value != nil {
-				co.carryFailure(asPanicError(value))
+				co.carryFailure(displacedPanic{asPanicError(value)})
 			}
 		}()
 		_, err := co.guard(clean)
-		co.carry(err, outcome)
+		co.carryNew(err, outcome)
 	})
 }

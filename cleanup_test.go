@@ -139,6 +139,13 @@ func TestErrorsMetWhileUnwindingComeOutWithTheTimeout(t *testing.T) {
 		"a child": func(co *aio.Co) error {
 			return co.Group(func(g *aio.Group) error { g.Go(failsInCleanup(errA)); return nil })
 		},
+		"a grandchild": func(co *aio.Co) error {
+			return group(co, func(co *aio.Co) error { return group(co, failsInCleanup(errA)) })
+		},
+		"an awaited task's child": func(co *aio.Co) error {
+			_, err := co.Go(func(co *aio.Co) error { return group(co, failsInCleanup(errA)) }).Await(co)
+			return err
+		},
 		"an inner Timeout": func(co *aio.Co) error {
 			return co.Timeout(time.Hour, func() error { return failsInCleanup(errA)(co) })
 		},
@@ -200,4 +207,26 @@ func TestFinallyRunsCleanupOnGoexit(t *testing.T) {
 		})
 	}), false)
 	wantIs(t, outcome, aio.ErrCancelled)
+}
+
+func TestFailureThatOnlyLooksLikeTheCancellationIsKept(t *testing.T) {
+	failsLike := func(sentinel error) error { return fmt.Errorf("flush: %w", sentinel) }
+	inCall := func(sentinel error) func(*aio.Co) error {
+		return func(co *aio.Co) error {
+			return call(co, func(ctx context.Context) error { <-ctx.Done(); return failsLike(sentinel) })
+		}
+	}
+	for _, sibling := range []func(*aio.Co) error{
+		inCall(context.DeadlineExceeded),
+		inCall(errA),
+		failsInCleanup(failsLike(aio.ErrCancelled)),
+		func(co *aio.Co) error {
+			return co.Catch(nap(co, time.Hour), func(error) error { return failsLike(errA) })
+		},
+	} {
+		run(t, func(co *aio.Co) error {
+			wantText(t, group(co, sibling, sleeps(sec, errA)), "flush")
+			return nil
+		})
+	}
 }

@@ -59,15 +59,20 @@ func (co *Co) stillborn() bool {
 
 // exited ends a task whose coroutine is leaving through runtime.Goexit.
 func (co *Co) exited() {
-	if co.requests == nil || !co.requests.killed {
+	killed := co.needRequests().killed
+	if !killed {
 		co.loop.goexit()
-		co.finish(false, errGoexit)
-		return
-	}
-	if !co.landedSince(0) {
+	} else if !co.landedSince(0) {
 		co.carryFailure(co.killedError())
 	}
-	co.finish(true, nil)
+	switch p := co.takeDisplacedPanic(); {
+	case p != nil:
+		co.finish(false, co.panicking(p))
+	case killed:
+		co.finish(true, nil)
+	default:
+		co.finish(false, errGoexit)
+	}
 }
 
 // finish settles the task. Its owner learns of that on the next turn, just before
@@ -92,7 +97,7 @@ func (co *Co) finish(unwound bool, err error) {
 // trackFailure puts a top-level task's failure in the ledger, unless Run or Do is
 // sure to return or raise it.
 func (co *Co) trackFailure() {
-	if failure := co.failure(); failure != nil && co.role != delegated && co != co.loop.main && co.panicked() == nil {
+	if failure := co.failure(); failure != nil && co.role != delegated && co != co.loop.main && co.panicked() == nil && !same(failure, errGoexit) {
 		co.loop.track(&co.promise, co.Name(), failure)
 	}
 }
@@ -104,7 +109,13 @@ func (co *Co) verdict(unwound bool, err error) (State, error) {
 	case unwound:
 		return Cancelled, cancelled(co.causeSince(0), carried)
 	case err != nil && co.Cancelling() > 0 && nothingBut(err):
-		return Cancelled, cancelled(err, carried)
+		co.land()
+		if same(err, ErrCancelled) {
+			err = nil
+		}
+		return Cancelled, cancelled(join(err, co.causeSince(0)), carried)
+	case err != nil && co.wasCutShort():
+		co.needNotes().cutShort = true
 	}
 	return Finished, join(err, carried)
 }

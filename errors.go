@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 )
 
 var (
@@ -73,41 +74,44 @@ func (e *cancelError) Unwrap() []error {
 // nothingBut reports whether err says only that something was cancelled: every
 // branch of its tree ends in ErrCancelled or in one of the echoes.
 func nothingBut(err error, echoes ...error) bool {
+	if slices.ContainsFunc(echoes, func(echo error) bool { return same(err, echo) }) {
+		return true
+	}
 	switch e := err.(type) { //nolint:errorlint // this walks the tree itself
 	case *cancelError:
 		return e.failure == nil
-	case *thrown:
-		return true
 	case *PanicError:
-		return isEcho(err, echoes) // a failure, even if its value is ErrCancelled
+		return false // even if its value is ErrCancelled
 	case interface{ Unwrap() []error }:
-		branches := e.Unwrap()
-		for _, branch := range branches {
-			if !nothingBut(branch, echoes...) {
-				return isEcho(err, echoes)
-			}
-		}
-		return len(branches) > 0
+		return all(e.Unwrap(), func(branch error) bool { return nothingBut(branch, echoes...) })
 	case interface{ Unwrap() error }:
-		return nothingBut(e.Unwrap(), echoes...) || isEcho(err, echoes)
+		return nothingBut(e.Unwrap(), echoes...)
 	}
-	for _, echo := range echoes {
-		if echo != nil && errors.Is(err, echo) {
-			return true
-		}
-	}
-	return errors.Is(err, ErrCancelled)
+	return errors.Is(err, ErrCancelled) || slices.ContainsFunc(echoes, func(echo error) bool { return echo != nil && errors.Is(err, echo) })
 }
 
-// isEcho reports whether err is one of echoes, or a part of one.
-func isEcho(err error, echoes []error) bool {
-	for _, echo := range echoes {
-		if errors.Is(echo, err) {
-			return true
-		}
+// repeats reports whether err is what its maker was given, perhaps joined with
+// nothing. An error that wraps it may be another failure with the same sentinel.
+func repeats(err, given error) bool {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && !same(err, given) {
+		return all(joined.Unwrap(), func(branch error) bool { return repeats(branch, given) })
 	}
-	return false
+	return same(err, given)
 }
+
+// same is a == b, without the panic for a type that cannot be compared.
+func same(a, b error) bool { return errors.Is(a, b) && errors.Is(b, a) }
+
+func all(errs []error, holds func(error) bool) bool {
+	return len(errs) > 0 && !slices.ContainsFunc(errs, func(err error) bool { return !holds(err) })
+}
+
+// A groupFailure is the cause with which a failure cancels the rest of its group.
+// It differs from the failure, which another task may meet for itself.
+type groupFailure struct{ error }
+
+func (f *groupFailure) Error() string { return "its group failed: " + f.error.Error() }
+func (f *groupFailure) Unwrap() error { return f.error }
 
 // join is errors.Join, except that it does not wrap a lone error.
 func join(errs ...error) error {

@@ -60,8 +60,9 @@ type promise struct {
 
 // notes is what few futures and tasks have.
 type notes struct {
-	name   *string
-	unseen *failure // set while err is a failure that nothing has returned
+	name     *string
+	cutShort bool     // the task failed because a cancellation met a failure in cleanup
+	unseen   *failure // set while err is a failure that nothing has returned
 }
 
 func (p *promise) needNotes() *notes {
@@ -70,6 +71,9 @@ func (p *promise) needNotes() *notes {
 	}
 	return p.notes
 }
+
+// cutShort reports whether p's failure, if it has one, is due to its cancellation.
+func (p *promise) cutShort() bool { return p.state == Cancelled || p.notes != nil && p.notes.cutShort }
 
 func (p *promise) unseen() bool { return p.notes != nil && p.notes.unseen != nil }
 
@@ -96,6 +100,7 @@ func (p *promise) cancel(cause error) bool {
 
 // observe returns p's error, which from then on is the caller's to deal with.
 func (p *promise) observe() error {
+	p.loop.verifyInside()
 	if p.state == Pending {
 		return ErrInvalidState
 	}

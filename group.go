@@ -65,13 +65,13 @@ func (co *Co) Group(body func(*Group) error) error {
 	if unwound {
 		g.stop(co.causeSince(s.entered))
 	} else if err != nil {
-		g.stop(err)
+		g.stop(&groupFailure{err})
 	}
 	g.join()
 
 	if g.panic != nil {
 		co.carryFailure(g.failures...)
-		co.carry(err)
+		co.carryNew(err, nil)
 		co.supersede(s.entered)
 		panic(g.panic)
 	}
@@ -90,7 +90,7 @@ func (g *Group) abort() {
 	g.stop(nil)
 	g.join()
 	if g.panic != nil {
-		g.failures = append(g.failures, g.panic)
+		g.failures = append(g.failures, displacedPanic{g.panic})
 	}
 	if g.failures != nil {
 		g.co.carryFailure(g.failures...)
@@ -184,12 +184,12 @@ func (g *Group) childEnded(child *Co) {
 		if g.panic = p.panic; p.carried != nil {
 			g.failures = append(g.failures, p.carried)
 		}
-		g.stopAll(p.panic)
+		g.stopAll(&groupFailure{p.panic})
 	} else if failure := child.failure(); failure != nil {
 		g.failures = append(g.failures, failure)
-		g.cutShort = g.cutShort || child.state == Cancelled
+		g.cutShort = g.cutShort || child.cutShort()
 		if !g.keepGoing {
-			g.stopAll(failure)
+			g.stopAll(&groupFailure{failure})
 		}
 	}
 	g.dismissBackground()

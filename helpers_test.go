@@ -46,7 +46,7 @@ func try(t *testing.T, main func(*aio.Co) error, opts ...aio.Option) (e ending) 
 func tryIn(ctx context.Context, main func(*aio.Co) error, opts ...aio.Option) (e ending) {
 	var logs logBuffer
 	start := time.Now()
-	defer func() { e.panic, e.logs, e.elapsed = recover(), logs.String(), time.Since(start) }() //aiovet:ignore this is outside the loop
+	defer func() { e.panic, e.logs, e.elapsed = recover(), logs.String(), time.Since(start) }()
 	e.err = aio.Run(ctx, main, append([]aio.Option{logs.option()}, opts...)...)
 	return e
 }

@@ -56,6 +56,11 @@ func (l *Loop) verifyInside() {
 }
 
 func (l *Loop) verifyGoroutine() {
+	select {
+	case <-l.ended:
+		return // results may be read from anywhere now
+	default:
+	}
 	if l.ownsGoroutine() {
 		return
 	}

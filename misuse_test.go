@@ -12,7 +12,7 @@ func TestMisuseNamesTheCallTheTaskAndTheFix(t *testing.T) {
 	var foreign *aio.Future[int]
 	var stale *aio.Co
 	run(t, func(co *aio.Co) error {
-		foreign, stale = aio.NewFuture[int](co), co //aiovet:ignore misuse under test
+		foreign, stale = aio.NewFuture[int](co), co
 		return nil
 	})
 	inChild := func(fn func(parent *aio.Co)) func(*aio.Co) {
@@ -52,6 +52,7 @@ func TestDebugModeCatchesUseFromAnotherGoroutine(t *testing.T) {
 		co.Yield()
 		for name, use := range map[string]func(){
 			"Future.SetResult": func() { _ = f.SetResult(1) },
+			"Task.Result":      func() { _, _ = task.Result() },
 			"Task.Cancel":      func() { task.Cancel() },
 			"Event.Set":        event.Set,
 			"Go":               func() { co.Go(hang) },

@@ -18,7 +18,7 @@ type scope struct {
 	outer   *scope
 	group   *Group // the innermost open group, which may be this scope
 	entered uint64 // the number of the last throw before it began
-	caught  uint64 // for a handler, entered of the body that it handles
+	caught  uint64 // entered; or, for a handler or a cleanup, that of the body before it
 	carried int    // how many errors the task was carrying when it began
 	level   int32  // how many scopes are open, this one included
 	depth   int32  // how many of them are Cleanups
@@ -47,7 +47,7 @@ func (co *Co) enter(kind scopeKind) *scope {
 // push is enter for when aio itself has stopped an unwinding.
 func (co *Co) push(kind scopeKind) *scope {
 	s := co.loop.scopes.get()
-	s.co, s.kind, s.entered = co, kind, co.loop.throws
+	s.co, s.kind, s.entered, s.caught = co, kind, co.loop.throws, co.loop.throws
 	s.level, s.depth, s.carried = 1, 0, 0
 	if outer := co.scope; outer != nil {
 		s.outer, s.group, s.level, s.depth = outer, outer.group, outer.level+1, outer.depth
@@ -90,19 +90,20 @@ func (co *Co) group() *Group {
 //go:noinline
 func (co *Co) guard(body func() error) (unwound bool, err error) {
 	var anchor stack.Anchor
-	since, returned := co.scope.entered, false
+	s, returned := co.scope, false
 	defer func() {
-		if returned || !co.thrownSince(since) {
+		if returned || !co.thrownSince(s.caught) {
 			return
 		}
 		value := recover()
-		if unwound = co.caught(value, since, &anchor); !unwound && value != nil {
+		if unwound = co.caught(value, s.entered, &anchor); !unwound && value != nil {
+			co.supersede(s.caught)
 			panic(value) // from here, the frames that first raised it are kept
 		}
 	}()
 	err = body()
 	returned = true
-	if co.requests != nil && co.cancelledAnyway(since, err, callerPlace) {
+	if co.requests != nil && co.cancelledAnyway(s.entered, err, callerPlace) {
 		return true, nil
 	}
 	return false, err

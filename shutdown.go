@@ -25,12 +25,16 @@ const (
 // minPatience is the least time that tasks get to act on each later cancellation.
 const minPatience = time.Second
 
+// maxWaves is how many generations of tasks may start one another during shutdown.
+const maxWaves = 100
+
 var errGraceOver = errors.New("aio: the grace period is over")
 
 type shutdown struct {
 	stage      shutdownStage
 	timer      timer
 	wave       int              // draining tasks that have not ended
+	waves      int              // how many there have been
 	abandoned  list.List[*call] // still running, and not yet named in Run's error
 	deadlock   error
 	panic      *PanicError // for Run to raise
@@ -77,14 +81,37 @@ func (l *Loop) taskEnded(co *Co) {
 		}
 		l.panicked(p.panic)
 	}
-	if co.draining {
+	if co == l.main {
+		l.beginGrace()
+	} else if co.draining {
 		l.shutdown.wave--
 	}
-	if l.main.state != Pending && !l.main.sibling.Linked() && l.shutdown.wave == 0 {
-		l.beginGrace()
+	l.nextWave()
+}
+
+func (l *Loop) mainEnded() bool { return l.main.state != Pending && !l.main.sibling.Linked() }
+
+func (l *Loop) nextWave() {
+	if s := &l.shutdown; l.mainEnded() && s.wave == 0 && !l.tasks.Empty() {
+		if s.waves++; s.waves == maxWaves {
+			l.report(slog.LevelWarn, hook.ReportStraggler, "aio: tasks keep being started during shutdown; no more tasks or callbacks will run",
+				"task", l.tasks.Front().Value.Name())
+		}
 		l.cancelWave()
 	}
 }
+
+// lateArrival is told of each top-level task that starts during the shutdown.
+func (l *Loop) lateArrival(co *Co) {
+	if l.exhausted() {
+		co.cancel(ErrStopped)
+	} else if l.shutdown.wave == 0 {
+		l.schedule(funcStep(l.nextWave))
+	}
+}
+
+// exhausted reports whether something is restarting tasks as fast as they end.
+func (l *Loop) exhausted() bool { return l.shutdown.waves >= maxWaves }
 
 // cancelWave cancels the top-level tasks. Those that they start as they clean up
 // run undisturbed until this wave has ended, and are the next.
@@ -181,7 +208,7 @@ func (l *Loop) outcome() error {
 	switch {
 	case s.panic != nil || s.goexit:
 		// Run will not return, so the log is the only place left.
-		if err = l.main.failure(); err != nil && l.main.panicked() == nil && !errors.Is(err, errGoexit) {
+		if err = l.main.failure(); err != nil && l.main.panicked() == nil && !nothingBut(err, errGoexit) {
 			l.lose(l.main.Name(), err)
 		}
 	case s.deadlock != nil || s.background:

@@ -291,3 +291,35 @@ func TestFuturesUnreadErrorIsLogged(t *testing.T) {
 	want(t, "Run", e.err, nil)
 	wantOneReport(t, e, errA.Error())
 }
+
+func TestGoexitKeepsOtherFailures(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var logs logBuffer
+		go aio.Run(context.Background(), func(co *aio.Co) error { //nolint:errcheck // it never returns
+			return group(co, failsInCleanup(errA), func(*aio.Co) error { runtime.Goexit(); return nil })
+		}, logs.option())
+		synctest.Wait()
+		wantText(t, logs.String(), errA.Error())
+	})
+}
+
+func TestTaskStartedByACallbackDuringShutdownIsCancelled(t *testing.T) {
+	var cleaned int
+	elapsed := run(t, func(co *aio.Co) error {
+		co.Go(hang).OnDone(func() { co.Go(cleansUp(&cleaned)) })
+		return nil
+	})
+	want(t, "cleaned up", cleaned, 1)
+	want(t, "elapsed", elapsed, sec)
+}
+
+func TestSupervisorsThatRestartForeverDoNotHoldUpRun(t *testing.T) {
+	e := try(t, func(co *aio.Co) error {
+		var restart func()
+		restart = func() { co.Go(hang).OnDone(restart) }
+		restart()
+		restart()
+		return nil
+	})
+	wantOneReport(t, e, "keep being started")
+}

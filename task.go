@@ -106,6 +106,9 @@ func (l *Loop) launch(co *Co, parent *Group) {
 	}
 	l.schedule(co)
 	l.notify(hook.Spawned, co, nil)
+	if parent == nil && l.shutdown.stage != running {
+		l.lateArrival(co)
+	}
 }
 
 // Name returns the task's name, which is its function's unless [Task.Named] has

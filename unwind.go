@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/aio-go/aio/internal/hook"
 	"github.com/aio-go/aio/internal/stack"
@@ -160,7 +161,7 @@ func (co *Co) reportInterruptedPanic(exiting bool) {
 			thrownAbove = true
 		case raiser && thrownAbove:
 			co.loop.report(slog.LevelError, hook.ReportLostPanic,
-				"aio: a cancellation interrupted a deferred call and replaced a panic; use Co.Finally for cleanup that suspends",
+				"aio: a cancellation interrupted a deferred call during a panic, which is lost unless that call had recovered it; use Co.Finally for cleanup that suspends",
 				"task", co.Name(), "stack", string(debug.Stack()))
 			return
 		case name == guardFrame && !exiting, name == executeFrame:
@@ -177,6 +178,32 @@ func (co *Co) carry(err error, echoes ...error) {
 	}
 }
 
+// carryNew attaches the error of a handler or a cleanup, unless that has only
+// returned what it was given.
+func (co *Co) carryNew(err, given error) {
+	if err != nil && !repeats(err, given) {
+		co.carryFailure(err)
+	}
+}
+
+// A displacedPanic is a real panic that is carried because another panic, or a
+// Goexit, was already in flight or took its place.
+type displacedPanic struct{ *PanicError }
+
+func (d displacedPanic) Unwrap() error { return d.PanicError }
+
+// takeDisplacedPanic removes and returns the first one that is being carried, or nil.
+func (co *Co) takeDisplacedPanic() *PanicError {
+	rs := co.needRequests()
+	for i, err := range rs.carried {
+		if d, ok := err.(displacedPanic); ok { //nolint:errorlint // never wrapped here
+			rs.carried = slices.Delete(rs.carried, i, i+1)
+			return d.PanicError
+		}
+	}
+	return nil
+}
+
 func (co *Co) carryFailure(errs ...error) {
 	rs := co.needRequests()
 	rs.carried = append(rs.carried, errs...)
@@ -187,7 +214,7 @@ func (co *Co) carryFailure(errs ...error) {
 func (co *Co) holding(err error, fn func()) {
 	returned := false
 	defer func() {
-		if !returned && err != nil && err != ErrCancelled { //nolint:errorlint // only the bare one is no failure
+		if !returned && err != nil {
 			co.carryFailure(err)
 		}
 	}()

@@ -175,7 +175,7 @@ func TestCancellationThrownOverAPanicReportsIt(t *testing.T) {
 			})
 			return nil
 		})
-		wantOneReport(t, e, "replaced a panic", "aio_test.explode")
+		wantOneReport(t, e, "during a panic", "aio_test.explode")
 	}
 }
 
@@ -211,4 +211,33 @@ func TestRecoveringAPanicRaisedOverACancellationKeepsTheCancellation(t *testing.
 		want(t, "error", errOf(task), aio.ErrCancelled)
 		return nil
 	})
+}
+
+func TestRecoveringAPanicFromCleanupIsNotSwallowing(t *testing.T) {
+	boom := func(error) error { panic("boom") }
+	for _, scope := range []func(*aio.Co) error{
+		func(co *aio.Co) error { return co.Finally(nap(co, time.Hour), sec, boom) },
+		func(co *aio.Co) error { return co.Catch(nap(co, time.Hour), boom) },
+	} {
+		run(t, func(co *aio.Co) error {
+			task := cancelAfter(co, sec, func(co *aio.Co) error {
+				swallow(func() { _ = scope(co) })
+				return hang(co)
+			})
+			want(t, "error", errOf(task), aio.ErrCancelled)
+			return nil
+		})
+	}
+}
+
+func TestPanicStaysAPanicWhenItsTaskIsEndedForSwallowing(t *testing.T) {
+	e := try(t, func(co *aio.Co) error {
+		return co.Group(func(g *aio.Group) error {
+			g.Go(func(*aio.Co) error { explode(); return nil })
+			for {
+				swallow(func() { _ = hang(co) })
+			}
+		})
+	})
+	wantText(t, e.panic, "boom")
 }

@@ -75,9 +75,13 @@ func (c *Conn) RemoteAddr() net.Addr { return c.end.remote }
 // Close closes the connection, and never suspends. Calls that wait on it, and all
 // later ones, return an error that is [net.ErrClosed].
 //
-// What finished Writes have sent is still delivered. But if a Write has been cut
-// off, Close resets the connection, so that the peer does not take the fragment
-// for the whole. Unix sockets have no reset: there the peer sees an early end.
+// What finished Writes have sent is still delivered, unless input is left unread:
+// TCP answers that with a reset. To rule it out, call [Conn.CloseWrite] and read to
+// the end first.
+//
+// If a Write has been cut off, Close resets the connection, so that the peer does not
+// take the fragment for the whole. Unix sockets have no reset: there the peer sees
+// an early end.
 func (c *Conn) Close() error {
 	return c.end.close(func() error {
 		c.in.discard(c.in.len())

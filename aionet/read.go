@@ -43,7 +43,11 @@ func (c *Conn) ReadFull(co *aio.Co, p []byte) (n int, err error) {
 		err = c.fill(co)
 	}
 	taken := 0
-	defer func() { c.in.put(p[:taken]) }() // read suspends only with the buffer empty
+	defer func() {
+		if !c.end.closed() {
+			c.in.put(p[:taken]) // read suspends only with the buffer empty
+		}
+	}()
 	for err = nil; taken < len(p) && err == nil; taken += n {
 		n, err = c.read(co, p[taken:])
 	}

@@ -273,3 +273,25 @@ func TestTheViewWorksWithBufioAndJSON(t *testing.T) {
 		t.timesOut(func() error { return decoder.Decode(&got) })
 	})
 }
+
+func TestReadFullCancelledAsTheConnectionClosesPutsNothingBack(t *testing.T) {
+	err := aio.Run(t.Context(), func(co *aio.Co) error {
+		a, b := aionet.Pipe(co)
+		if _, err := a.Write(co, []byte("abc")); err != nil {
+			return err
+		}
+		reader := co.Go(func(co *aio.Co) error {
+			_, err := b.ReadFull(co, make([]byte, 9))
+			return err
+		})
+		co.Yield()
+		reader.Cancel()
+		b.Close()
+		aio.Wait(co, aio.AllDone, reader)
+		_, err := b.Read(co, make([]byte, 9))
+		return err
+	})
+	if !errors.Is(err, net.ErrClosed) {
+		t.Errorf("Read after Close = %v, want net.ErrClosed", err)
+	}
+}

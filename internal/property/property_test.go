@@ -135,7 +135,7 @@ func play(program []op, patience time.Duration) *world {
 	start, returned := time.Now(), false
 	func() {
 		defer func() {
-			err, _ := recover().(error) //aiovet:ignore this is outside the loop
+			err, _ := recover().(error)
 			w.receive(err)
 		}()
 		w.receive(aio.Run(ctx, func(co *aio.Co) error {
