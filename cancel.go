@@ -78,7 +78,7 @@ func (co *Co) Cancelling() int { return int(co.cancelling) }
 // retireRequests recycles the cancellation state of a task that has ended.
 func (co *Co) retireRequests() {
 	*co.requests = requests{}
-	co.loop.records.put(co.requests)
+	co.loop.records.put(co.requests, co.loop.idle.Limit())
 	co.requests = nil
 }
 

@@ -1,7 +1,6 @@
 package aio
 
 import (
-	"slices"
 	"time"
 
 	"github.com/aio-go/aio/internal/timerheap"
@@ -40,45 +39,6 @@ func (l *Loop) fireTimers() {
 	if now >= l.alarmAt {
 		l.alarmAt = timerheap.Never
 		l.alarmBy(l.timers.Earliest(), now)
-	}
-}
-
-const (
-	trimInterval = time.Second
-	roomyQueue   = 1 << 14
-)
-
-// armTrim sees that what a burst has left behind is given back.
-func (l *Loop) armTrim() {
-	if !l.trim.Armed() && (l.idle.Swollen() || cap(l.turn)+cap(l.ready) > roomyQueue) {
-		l.arm(&l.trim, trimInterval)
-	}
-}
-
-func (l *Loop) trimMemory() {
-	l.idle.Trim(l.dismiss)
-	l.timers.Shrink()
-	l.turn, l.taken, l.ready = nil, 0, slices.Concat(l.ready)
-	l.search = search{round: l.search.round}
-}
-
-// spares is a small free list.
-type spares[T any] []*T
-
-func (s *spares[T]) get() *T {
-	n := len(*s) - 1
-	if n < 0 {
-		return new(T)
-	}
-	v := (*s)[n]
-	(*s)[n] = nil
-	*s = (*s)[:n]
-	return v
-}
-
-func (s *spares[T]) put(v *T) {
-	if len(*s) < 4096 {
-		*s = append(*s, v)
 	}
 }
 

@@ -66,7 +66,7 @@ func (s *scope) leave() {
 	co.scope = s.outer
 	s.co, s.outer, s.group = nil, nil, nil
 	if !s.shared {
-		co.loop.scopes.put(s)
+		co.loop.scopes.put(s, co.loop.idle.Limit())
 	}
 }
 

@@ -4,6 +4,7 @@
 //	go run ./bench                 the nine headline workloads
 //	go run ./bench -set wide       every other call, beside goroutines
 //	go run ./bench -set scale      time and memory as the size grows
+//	go run ./bench -set floor      bare coroutines in aio's place
 package main
 
 import (
@@ -19,7 +20,7 @@ import (
 )
 
 var (
-	set     = flag.String("set", "headline", "the workloads to run: headline, wide or scale")
+	set     = flag.String("set", "headline", "the workloads to run: headline, wide, scale or floor")
 	only    = flag.String("run", "", "run only the workloads that match this `regexp`")
 	rounds  = flag.Int("rounds", 7, "measurements of each side, of which the best counts")
 	python  = flag.String("python", "python3", "the Python `interpreter`, with uvloop if possible; empty to skip it")
@@ -46,7 +47,7 @@ func compare() error {
 	if err != nil {
 		return err
 	}
-	all, ok := map[string][]workload{"headline": headline, "wide": wide, "scale": scale}[*set]
+	all, ok := map[string][]workload{"headline": headline, "wide": wide, "scale": scale, "floor": floor}[*set]
 	if !ok {
 		return fmt.Errorf("there is no set %q", *set)
 	}
@@ -58,6 +59,9 @@ func compare() error {
 		return printScale(chosen)
 	}
 	peers := goPeers()
+	if *set == "floor" {
+		peers[0].column = "bare"
+	}
 	if *set == "headline" {
 		dir, err := os.MkdirTemp("", "aio-bench")
 		if err != nil {
@@ -72,7 +76,7 @@ func compare() error {
 // measureHere prints what every peer prints: the operations done and the
 // nanoseconds taken. It adds the allocations, and any memory that it measured.
 func measureHere() error {
-	all := slices.Concat(headline, wide, scale)
+	all := slices.Concat(headline, wide, scale, floor)
 	i := slices.IndexFunc(all, func(w workload) bool { return w.name == flag.Arg(0) })
 	ops, err := strconv.Atoi(flag.Arg(1))
 	if i < 0 || err != nil {

@@ -23,7 +23,7 @@ func printComparison(workloads []workload, peers []peer) error {
 	columns = slices.Compact(columns)
 	withTarget, withPython := workloads[0].target > 0, slices.Contains(columns, "asyncio")
 
-	header := slices.Concat([]string{"workload"}, columns, []string{"aio allocations", "× goroutines"})
+	header := slices.Concat([]string{"workload"}, columns, []string{columns[0] + " allocations", "× goroutines"})
 	if withTarget {
 		header = append(header, "target")
 	}
@@ -43,7 +43,7 @@ func printComparison(workloads []workload, peers []peer) error {
 		for _, column := range columns {
 			row = append(row, fmt.Sprintf("%.0f", samples[column].ns))
 		}
-		own := samples["aio"]
+		own := samples[columns[0]]
 		ratio := samples["goroutines"].ns / own.ns
 		ratios, logSum = append(ratios, ratio), logSum+math.Log(ratio)
 		row = append(row, fmt.Sprintf("%.1f", own.allocs), fmt.Sprintf("**%.2f**", ratio))

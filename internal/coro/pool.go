@@ -37,9 +37,12 @@ func (p *Pool[T]) Missed() {
 	}
 }
 
+// Limit returns how many idle coroutines the pool would keep.
+func (p *Pool[T]) Limit() int { return reserve + p.extra }
+
 // Put keeps c, or reports false if c should end.
 func (p *Pool[T]) Put(c T) bool {
-	if len(p.idle) >= reserve+p.extra && !keepAll {
+	if len(p.idle) >= p.Limit() && !keepAll {
 		p.refused++
 		return false
 	}
