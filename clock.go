@@ -33,13 +33,14 @@ func (l *Loop) fireTimers() {
 	}
 	now := l.clock()
 	l.polled = now
+	if now < l.alarmAt {
+		return // no timer is due before the alarm
+	}
 	for t := l.timers.PopDue(now); t != nil; t = l.timers.PopDue(now) {
 		t.Value.run()
 	}
-	if now >= l.alarmAt {
-		l.alarmAt = timerheap.Never
-		l.alarmBy(l.timers.Earliest(), now)
-	}
+	l.alarmAt = timerheap.Never
+	l.alarmBy(l.timers.Earliest(), now)
 }
 
 // Timers leaves out the timer that trims memory, which can wake no task.

@@ -34,8 +34,12 @@ func (e *entry[T]) before(other *entry[T]) bool {
 }
 
 // A Heap is an indexed min-heap of timers. The zero value is empty.
+//
+// Most timers are timeouts that are removed before anything is due. So a new timer
+// waits behind the heap, unordered, until someone asks which is first.
 type Heap[T any] struct {
 	entries []entry[T]
+	ordered int // entries[:ordered] is the heap
 	added   uint64
 }
 
@@ -47,6 +51,9 @@ func (h *Heap[T]) Earliest() int64 {
 	if len(h.entries) == 0 {
 		return Never
 	}
+	for ; h.ordered < len(h.entries); h.ordered++ {
+		h.up(h.ordered, h.entries[h.ordered])
+	}
 	return h.entries[0].when
 }
 
@@ -56,8 +63,8 @@ func (h *Heap[T]) When(t *Timer[T]) int64 { return h.entries[t.slot-1].when }
 // Add arms t, which must not be armed.
 func (h *Heap[T]) Add(t *Timer[T], when int64) {
 	h.added++
-	h.entries = append(h.entries, entry[T]{})
-	h.up(len(h.entries)-1, entry[T]{when, h.added, t})
+	h.entries = append(h.entries, entry[T]{when, h.added, t})
+	t.slot = len(h.entries)
 }
 
 // Remove disarms t, and reports whether it was armed.
@@ -66,18 +73,29 @@ func (h *Heap[T]) Remove(t *Timer[T]) bool {
 		return false
 	}
 	hole, end := t.slot-1, len(h.entries)-1
-	last := h.entries[end]
+	t.slot = 0
+	if hole < h.ordered {
+		h.ordered--
+		h.fill(hole, h.entries[h.ordered])
+		hole = h.ordered
+	}
+	if hole != end {
+		h.put(hole, h.entries[end])
+	}
 	h.entries[end].timer = nil
 	h.entries = h.entries[:end]
-	t.slot = 0
+	return true
+}
+
+// fill closes a hole in the heap with what was its last entry.
+func (h *Heap[T]) fill(hole int, last entry[T]) {
 	switch {
-	case hole == end:
+	case hole == h.ordered:
 	case hole > 0 && last.before(&h.entries[(hole-1)/arity]):
 		h.up(hole, last)
 	default:
 		h.down(hole, last)
 	}
-	return true
 }
 
 // PopDue disarms and returns the first timer due at now, or nil.
@@ -117,11 +135,11 @@ func (h *Heap[T]) up(hole int, e entry[T]) {
 func (h *Heap[T]) down(hole int, e entry[T]) {
 	for {
 		first := hole*arity + 1
-		if first >= len(h.entries) {
+		if first >= h.ordered {
 			break
 		}
 		least := first
-		for i := first + 1; i < min(first+arity, len(h.entries)); i++ {
+		for i := first + 1; i < min(first+arity, h.ordered); i++ {
 			if h.entries[i].before(&h.entries[least]) {
 				least = i
 			}
