@@ -14,31 +14,34 @@ func (co *Co) begin() {
 	co.loop.notify(hook.Started, co, nil)
 }
 
-// execute runs the task's function. A real panic comes back as a *taskPanic.
+// An exit is how a task's function ended.
+type exit struct {
+	stack.Anchor
+	returned, unwound bool
+	err               error // a *taskPanic for a real panic
+}
+
+// execute runs the task's function. Its frame lies under every parked task, and in
+// a crowd each cache line of it is a miss, so the work around it is done elsewhere.
 //
 //go:noinline
-func (co *Co) execute() (unwound bool, err error) {
-	var anchor stack.Anchor
-	returned := false
+func (co *Co) execute() (e exit) {
 	defer func() {
-		if returned {
+		if e.returned {
 			return
 		}
 		value := recover()
-		if unwound = co.caught(value, 0, &anchor); !unwound && value != nil {
-			err = co.panicking(value)
+		if e.unwound = co.caught(value, 0, &e.Anchor); !e.unwound && value != nil {
+			e.err = co.panicking(value)
 		}
 	}()
 	if fn, ok := co.body.(plainBody); ok {
-		err = fn(co) // each frame less makes a cancellation faster
+		e.err = fn(co) // each frame less makes a cancellation faster
 	} else {
-		err = co.body.call(co)
+		e.err = co.body.call(co)
 	}
-	returned = true
-	if co.requests != nil && co.cancelledAnyway(0, err, co.place) {
-		return true, nil
-	}
-	return false, err
+	e.returned = true
+	return e
 }
 
 func (co *Co) place() string {

@@ -58,14 +58,13 @@ func (w *worker) start() {
 			}
 		}()
 		for w.task != nil {
-			co := w.task
-			co.begin()
-			co.finish(co.execute())
-			if to := w.moveOn(l); to != nil {
-				if !l.idle.Put(w) {
-					l.coros.Aim(to)
-					return
-				}
+			w.task.begin()
+			to, stays := w.moveOn(w.task.execute())
+			if !stays {
+				l.coros.Aim(to)
+				return
+			}
+			if to != nil {
 				l.coros.Rest(&w.coro, to)
 			}
 		}
@@ -73,16 +72,22 @@ func (w *worker) start() {
 	})
 }
 
-// moveOn gives w the next task if that has not started, which saves a switch.
-// Otherwise it returns where control must go.
-func (w *worker) moveOn(l *Loop) *coro.Coro {
+// moveOn ends w's task, and gives w the next one if that has not started, which
+// saves a switch. Otherwise it returns where control must go, and whether the pool
+// has kept w.
+func (w *worker) moveOn(e exit) (to *coro.Coro, stays bool) {
+	co, l := w.task, w.task.loop
+	if e.returned && co.requests != nil && co.cancelledAnyway(0, e.err, co.place) {
+		e.unwound, e.err = true, nil
+	}
+	co.finish(e.unwound, e.err)
 	next := l.next()
 	if next != nil && next.worker == nil {
 		next.worker, w.task = w, next
-		return nil
+		return nil, true
 	}
 	w.task = nil
-	return l.coroFor(next)
+	return l.coroFor(next), l.idle.Put(w)
 }
 
 // dismiss ends an idle worker. Only the loop's own goroutine may call it.
