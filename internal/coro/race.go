@@ -2,6 +2,6 @@
 
 package coro
 
-// keepAll is set because the race detector leaks about 5 KB for each coroutine
-// that ends, which is more than an idle one takes.
+// keepAll is set because the race detector leaks memory for each coroutine that is
+// made, so ending one and making another costs more than keeping it.
 const keepAll = true
