@@ -20,7 +20,7 @@ type visit struct {
 
 // checkCycle returns an error if target cannot end before co does.
 func (co *Co) checkCycle(target *Co) error {
-	needsNothing := target.worker == nil || target.worker.wait.task == nil && target.group() == nil
+	needsNothing := target.awaited() == nil && target.group() == nil
 	neededByNothing := co.parent == nil && co.waiters.Empty()
 	if target != co && (needsNothing || neededByNothing) {
 		return nil
@@ -79,7 +79,7 @@ func (s *search) add(co *Co, from int) bool {
 // needs queues the tasks that must end before the i-th can.
 func (s *search) needs(i int) {
 	co := s.queue[i].co
-	s.add(co.worker.wait.task, i)
+	s.add(co.awaited(), i)
 	for g := co.group(); g != nil && s.add(nil, i); g = g.outer {
 		for child := range g.children.All() {
 			if !s.add(child, i) {

@@ -53,7 +53,7 @@ type promise struct {
 
 	// These are a task's, and are here only to fill the word that state begins.
 	role       role
-	spared     bool  // it has been shielded
+	spared     bool  // shutdown gives it the grace period
 	draining   bool  // it is in the wave that shutdown is waiting for
 	cancelling int32 // how many requests stand
 }

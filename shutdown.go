@@ -119,10 +119,13 @@ func (l *Loop) cancelWave() {
 	for co := range l.tasks.All() {
 		co.draining = true
 		l.shutdown.wave++
-		// What shielded work is waiting for is part of that work.
-		for t := co; t.spared && t.worker != nil && t.worker.wait.task != nil && !t.worker.wait.task.spared; {
-			t = t.worker.wait.task
-			t.spared = true
+	}
+	// What shielded work or a Cleanup is waiting for is part of that work.
+	for co := range l.walk() {
+		if co.spared || co.depth() > 0 {
+			for t := co.awaited(); t != nil && !t.spared; t = t.awaited() {
+				t.spared = true
+			}
 		}
 	}
 	cancelAll(func(yield func(*Co) bool) {

@@ -323,3 +323,16 @@ func TestSupervisorsThatRestartForeverDoNotHoldUpRun(t *testing.T) {
 	})
 	wantOneReport(t, e, "keep being started")
 }
+
+func TestTaskThatACleanupAwaitsMayUseTheGracePeriod(t *testing.T) {
+	elapsed := run(t, func(co *aio.Co) error {
+		co.Go(func(co *aio.Co) error {
+			return co.Cleanup(time.Minute, func() error {
+				_, err := co.Go(sleeps(2*sec, nil)).Await(co)
+				return err
+			})
+		})
+		return nap(co, sec)()
+	})
+	want(t, "elapsed", elapsed, 2*sec)
+}

@@ -32,6 +32,14 @@ type wait struct {
 	timer  timer           // onTimer
 }
 
+// awaited returns the task that co is awaiting, shielded or not, or nil.
+func (co *Co) awaited() *Co {
+	if co.worker == nil {
+		return nil
+	}
+	return co.worker.wait.task
+}
+
 // wake ends co's wait, whatever it is for, and queues co for the next turn.
 func (co *Co) wake() {
 	w := &co.worker.wait
