@@ -368,7 +368,6 @@ func (s *scope) withdraw() (cutShort bool) {
 	}
 	cutShort = s.own.cutShort
 	s.co.drop(&s.own)
-	s.own = request{}
 	return cutShort
 }
 

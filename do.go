@@ -61,9 +61,6 @@ func (e *errand) perform(ctx context.Context, l *Loop, task *Co) error {
 		return ErrStopped
 	}
 	if p := task.panicked(); p != nil {
-		if p.carried != nil {
-			l.lose(task.Name(), p.carried)
-		}
 		panic(p.panic)
 	}
 	return task.err

@@ -25,7 +25,7 @@ var (
 	// and of a [Run] whose loop can never wake.
 	ErrDeadlock = errors.New("aio: deadlock")
 
-	// ErrStopped is returned by [Do] once the loop has begun to shut down.
+	// ErrStopped is returned by [Do] once the loop's main task has ended.
 	ErrStopped = errors.New("aio: the loop has stopped")
 )
 

@@ -92,9 +92,7 @@ func (g *Group) abort() {
 	if g.panic != nil {
 		g.failures = append(g.failures, displacedPanic{g.panic})
 	}
-	if g.failures != nil {
-		g.co.carryFailure(g.failures...)
-	}
+	g.co.carryFailure(g.failures...)
 	g.co.supersede(g.scope.entered)
 }
 
@@ -159,15 +157,6 @@ func (g *Group) passOn(cause error) {
 func (g *Group) dismissBackground() {
 	if g.joining && g.foreground == 0 && g.submitting == 0 {
 		g.stop(nil)
-	}
-}
-
-// departed is called when a child or a submitter has gone.
-func (g *Group) departed() {
-	if g.empty() {
-		g.joiner.WakeOne()
-	} else {
-		g.dismissBackground()
 	}
 }
 

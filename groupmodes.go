@@ -43,8 +43,11 @@ func (g *Group) Submit(co *Co, fn func(*Co) error) *Task[struct{}] {
 	if g.full() {
 		g.submitting++ // which keeps the group from ending meanwhile
 		defer func() {
-			g.submitting--
-			g.departed()
+			if g.submitting--; g.empty() {
+				g.joiner.WakeOne()
+			} else {
+				g.dismissBackground()
+			}
 		}()
 		for g.full() {
 			g.room.Wait(co, func() { g.room.WakeOne() })

@@ -181,8 +181,8 @@ func (l *Loop) post(s step) bool {
 	return true
 }
 
-// collectPosts adds to posts, which is not empty if a timer's callback has ended the
-// loop's last goroutine.
+// collectPosts adds to posts, which is not empty if a timer's callback called
+// runtime.Goexit before they could run.
 func (l *Loop) collectPosts() {
 	if !l.poked.Load() {
 		return

@@ -75,11 +75,13 @@ func (l *Loop) goexit() {
 // taskEnded is told of the end of each top-level task.
 func (l *Loop) taskEnded(co *Co) {
 	l.tasks.Remove(&co.sibling)
-	if p := co.panicked(); p != nil && co.role != delegated {
+	if p := co.panicked(); p != nil {
 		if p.carried != nil {
 			l.lose(co.Name(), p.carried)
 		}
-		l.panicked(p.panic)
+		if co.role != delegated {
+			l.panicked(p.panic)
+		}
 	}
 	if co == l.main {
 		l.beginGrace()
@@ -89,10 +91,9 @@ func (l *Loop) taskEnded(co *Co) {
 	l.nextWave()
 }
 
-func (l *Loop) mainEnded() bool { return l.main.state != Pending && !l.main.sibling.Linked() }
-
+// nextWave begins one once the loop has heard of the end of main, and of the last wave.
 func (l *Loop) nextWave() {
-	if s := &l.shutdown; l.mainEnded() && s.wave == 0 && !l.tasks.Empty() {
+	if s := &l.shutdown; !l.main.sibling.Linked() && s.wave == 0 && !l.tasks.Empty() {
 		if s.waves++; s.waves == maxWaves {
 			l.report(slog.LevelWarn, hook.ReportStraggler, "aio: tasks keep being started during shutdown; no more tasks or callbacks will run",
 				"task", l.tasks.Front().Value.Name())
