@@ -336,3 +336,12 @@ func TestTaskThatACleanupAwaitsMayUseTheGracePeriod(t *testing.T) {
 	})
 	want(t, "elapsed", elapsed, 2*sec)
 }
+
+func TestFailureOfATaskNamedWithAnEmptyStringIsReturned(t *testing.T) {
+	e := try(t, func(co *aio.Co) error {
+		co.Go(sleeps(sec, errA)).Named("")
+		return nap(co, 2*sec)()
+	})
+	wantIs(t, e.err, errA)
+	wantOneReport(t, e, "a task failed")
+}

@@ -121,9 +121,12 @@ func (co *Co) Name() string {
 	return name
 }
 
-// Named sets the name by which reports know t, and returns t.
+// Named sets the name by which reports know t, and returns t. An empty name is
+// ignored.
 func (t *Task[T]) Named(name string) *Task[T] {
-	t.co.needNotes().name = &name
+	if name != "" {
+		t.co.needNotes().name = &name
+	}
 	return t
 }
 
