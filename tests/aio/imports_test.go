@@ -36,6 +36,7 @@ func mayImport(dir, imported string) bool {
 // The files are parsed, not built, so that those of every platform are checked.
 func TestLibraryImportsOnlyTheStandardLibraryAndSys(t *testing.T) {
 	checked := map[string]bool{}
+	t.Chdir("../..")
 	err := fs.WalkDir(os.DirFS("."), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
