@@ -3,7 +3,7 @@ module github.com/aio-go/aio/cmd/aiojobs
 go 1.26.0
 
 require (
-	github.com/aio-go/aio v0.0.0-00010101000000-000000000000
+	github.com/aio-go/aio v0.0.0-20270104131737-bb846a43e78e
 	github.com/gofrs/flock v0.13.2
 	github.com/nats-io/jwt/v2 v2.8.3
 	github.com/nats-io/nats-server/v2 v2.15.3
@@ -26,5 +26,3 @@ require (
 	golang.org/x/crypto v0.58.0 // indirect
 	golang.org/x/time v0.16.0 // indirect
 )
-
-replace github.com/aio-go/aio => ../..

@@ -3,7 +3,7 @@ module github.com/aio-go/aio/cmd/aiovet
 go 1.26.0
 
 require (
-	github.com/aio-go/aio v0.0.0-00010101000000-000000000000
+	github.com/aio-go/aio v0.0.0-20270104131737-bb846a43e78e
 	golang.org/x/tools v0.53.0
 )
 
@@ -11,5 +11,3 @@ require (
 	golang.org/x/mod v0.43.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 )
-
-replace github.com/aio-go/aio => ../..
