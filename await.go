@@ -1,5 +1,7 @@
 package aio
 
+import "github.com/aio-go/aio/internal/cancel"
+
 // A target is a Handle as a wait needs it.
 type target struct {
 	kind   waitKind
@@ -12,7 +14,7 @@ func await[T any](co *Co, t target, value *T) (T, error) {
 		var zero T
 		return zero, err
 	}
-	return *value, t.future.observe()
+	return *value, t.future.read()
 }
 
 // awaitDone suspends until t is done. It fails only if that would close a cycle.
@@ -29,7 +31,7 @@ func (co *Co) awaitDone(t target) error {
 		}
 	}
 	w := &co.worker.wait
-	w.kind, w.future, w.task, w.link.Value = t.kind, p, t.task, co
+	w.kind, w.future, w.task, w.link.Value = t.kind, p, t.task, (*resumption)(co)
 	if t.kind == onShield {
 		w.link.Value = (*waker)(co)
 	}
@@ -39,12 +41,12 @@ func (co *Co) awaitDone(t target) error {
 	if !co.asked() {
 		return nil
 	}
-	if p.state == Finished && !co.has(anyWaiting&^forwarded) {
-		co.absorbed(p.cutShort())
+	if p.publicState() == Finished && !co.has(cancel.Waiting&^cancel.Forwarded) {
+		co.absorb(p.stopped())
 		return nil
 	}
-	if t.kind == onTask && p.state == Cancelled && p.unseen() {
-		_ = p.observe()
+	if t.kind == onTask && p.state == Cancelled && p.unread() {
+		_ = p.read()
 		co.carryFailure(p.failure())
 	}
 	co.throw()
@@ -97,6 +99,6 @@ func (co *Co) CancelAndWait(h Handle) error {
 		return err
 	}
 	co.Checkpoint()
-	_ = t.future.observe()
+	_ = t.future.read()
 	return t.future.failure()
 }

@@ -9,8 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
 	"github.com/aio-go/aio/internal/stack"
 )
 
@@ -50,7 +51,7 @@ type call struct {
 
 	interrupted bool
 	link        list.Node[*call] // in the loop's abandoned calls
-	timer       timer
+	timer       sched.Timer
 }
 
 // Call runs fn on a goroutine and suspends until it returns. It is how a task does
@@ -106,7 +107,7 @@ func (c *call) prepare(co *Co, m manner, entry uintptr) {
 	if m != outlasts {
 		c.ctx.deadline = co.deadline()
 	}
-	co.loop.expected++
+	co.loop.sched.Expect(1)
 }
 
 // claim reports whether the task is still there for the result.
@@ -120,7 +121,7 @@ func (c *call) deliver() {
 		c.panic = asPanicError(value)
 	}
 	c.claim()
-	if l := c.co.loop; !l.post(c) {
+	if l := c.co.loop; !l.sched.Post(c) {
 		if c.panic != nil {
 			panic(c.panic)
 		}
@@ -138,7 +139,7 @@ func (c *call) await() {
 	case c.state.Load() == callAbandoned:
 		co.throw()
 	case c.panic != nil:
-		co.restage(owed|forwarded, overdue)
+		co.absorb(false)
 		panic(c.panic)
 	case c.exited:
 		runtime.Goexit()
@@ -146,7 +147,7 @@ func (c *call) await() {
 		co.carry(c.err, c.echoes()...)
 		co.throw()
 	}
-	co.restage(owed|forwarded, overdue)
+	co.absorb(false)
 }
 
 // echoes are the errors by which fn merely says that its ctx has ended.
@@ -154,10 +155,10 @@ func (c *call) echoes() []error {
 	return []error{context.Canceled, c.ctx.Err(), context.Cause(&c.ctx)}
 }
 
-// run is the goroutine's end, as the loop sees it.
-func (c *call) run() {
+// Run is the goroutine's end, as the loop sees it.
+func (c *call) Run() {
 	l := c.co.loop
-	l.expected--
+	l.sched.Expect(-1)
 	if c.state.Load() == callReturned {
 		c.co.wake()
 		return
@@ -173,7 +174,7 @@ func (c *call) run() {
 
 func (c *call) reportLate() {
 	if c.err != nil && !nothingBut(c.err, c.echoes()...) {
-		c.co.loop.lose(c.String(), c.err)
+		c.co.loop.ledger.Lose(c.String(), c.err)
 	}
 }
 
@@ -195,13 +196,13 @@ func (c *call) abandon() {
 	c.link.Value = c
 	l.shutdown.abandoned.PushBack(&c.link)
 	if c.manner == waits {
-		c.timer.Value = funcStep(c.name)
-		l.arm(&c.timer, abandonedPatience)
+		c.timer.Value = sched.Func(c.name)
+		l.sched.Arm(&c.timer, abandonedPatience)
 	}
 }
 
 func (c *call) name() {
-	c.co.loop.report(slog.LevelWarn, hook.ReportAbandoned,
+	c.co.loop.report(slog.LevelWarn, observe.ReportAbandoned,
 		"aio: a Call ignored its ctx, and was abandoned", "call", c.String(), "task", c.co.Name())
 }
 
@@ -211,20 +212,19 @@ func (c *call) blame() {
 		c.name()
 	}
 	c.forget()
-	c.co.loop.ledger.add(fmt.Errorf("aio: %v in task %q did not return, and was abandoned", c, c.co.Name()))
+	c.co.loop.ledger.Keep(fmt.Errorf("aio: %v in task %q did not return, and was abandoned", c, c.co.Name()))
 }
 
 func (c *call) forget() {
 	l := c.co.loop
-	l.timers.Remove(&c.timer)
+	l.sched.Disarm(&c.timer)
 	if c.link.Linked() {
 		l.shutdown.abandoned.Remove(&c.link)
 	}
 }
 
 func (c *call) String() string {
-	name, place := stack.Func(c.entry)
-	return fmt.Sprintf("Call of %s (%s)", name, place)
+	return fmt.Sprintf("Call of %s (%s)", stack.Name(c.entry), stack.Place(c.entry))
 }
 
 // deadline returns when the first timer inside the innermost Cleanup is due, that
@@ -233,7 +233,7 @@ func (co *Co) deadline() (first time.Time) {
 	l := co.loop
 	for s := co.scope; s != nil; s = s.outer {
 		if s.timer.Armed() {
-			if when := l.epoch.Add(time.Duration(l.timers.When(&s.timer))); first.IsZero() || when.Before(first) {
+			if when := l.sched.Due(&s.timer); first.IsZero() || when.Before(first) {
 				first = when
 			}
 		}

@@ -1,35 +1,65 @@
 package aio
 
 import (
-	"iter"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 // A callback is user code that runs outside any task, on the loop's own goroutine.
 type callback struct {
 	loop *Loop
 	fn   func() // nil once it has run or been stopped
-	link list.Node[step]
-	once bool // it came from After, and is dropped when the tasks have ended
+	link list.Node[sched.Step]
+	kind callbackKind
 }
 
-func (c *callback) run() {
+type callbackKind uint8
+
+const (
+	fromOnDone callbackKind = iota
+	fromAfter               // dropped when the tasks have ended
+	fromWatch               // part of a task's wait: never dropped, nor shown to observers
+)
+
+func (c *callback) Run() {
 	l, fn := c.loop, c.fn
-	c.fn = nil
-	if fn == nil || c.once && l.tasks.Empty() || l.exhausted() {
+	if c.fn = nil; fn == nil {
 		return
 	}
-	l.notify(hook.CallbackBegan, nil, nil)
+	if c.kind != fromWatch {
+		if c.kind == fromAfter && l.tasks.Empty() || l.exhausted() {
+			return
+		}
+		l.notify(observe.CallbackBegan, nil, nil)
+		defer l.notify(observe.CallbackEnded, nil, nil)
+	}
 	defer func() {
 		if value := recover(); value != nil {
 			l.panicked(asPanicError(value))
 		}
-		l.notify(hook.CallbackEnded, nil, nil)
 	}()
 	fn()
+}
+
+// Watch is how a task builds a wait for several handles, as [AsCompleted] does. It
+// calls wake on a turn after h is done, unless stop has been called, which leaves
+// nothing behind on h. wake should only take note, and wake a [WaitQueue]. For work
+// that is to follow h whatever becomes of this task, use OnDone.
+//
+// Watch never suspends, reads no result, and passes no cancellation to h.
+func (co *Co) Watch(h Handle, wake func()) (stop func()) {
+	co.verify()
+	p, c := h.target().future, &callback{fn: wake, kind: fromWatch}
+	co.verifyOwn(p)
+	p.watch(c)
+	return func() {
+		if c.fn = nil; c.link.Linked() {
+			p.waiters.Remove(&c.link)
+		}
+	}
 }
 
 // After calls fn once d has passed, or on the next turn if d is zero or less. fn
@@ -42,42 +72,19 @@ func (co *Co) After(d time.Duration, fn func()) (stop func() bool) {
 	l := co.loop
 	c := &struct {
 		callback
-		timer timer
-	}{callback: callback{loop: l, fn: fn, once: true}}
+		timer sched.Timer
+	}{callback: callback{loop: l, fn: fn, kind: fromAfter}}
 	if d > 0 {
 		c.timer.Value = &c.callback
-		l.arm(&c.timer, d)
+		l.sched.Arm(&c.timer, d)
 	} else {
-		l.schedule(&c.callback)
+		l.sched.Schedule(&c.callback)
 	}
 	return func() bool {
 		l.verifyInside()
-		l.timers.Remove(&c.timer)
+		l.sched.Disarm(&c.timer)
 		pending := c.fn != nil
 		c.fn = nil
 		return pending
-	}
-}
-
-// Every is a ticker: ranging over it suspends until each multiple of period from
-// the start, and yields that time. It does not drift, and skips the ticks that a
-// slow loop body has missed. It panics if period is not positive.
-//
-// If cancelled, Every unwinds through the loop, and leaves no timer behind.
-func (co *Co) Every(period time.Duration) iter.Seq[time.Time] {
-	if period <= 0 {
-		co.misuse("with a period that is not positive", "pass one above zero, or loop with Co.Yield")
-	}
-	return func(yield func(time.Time) bool) {
-		for tick := time.Now(); ; {
-			tick = tick.Add(period)
-			if late := time.Since(tick); late > 0 {
-				tick = tick.Add((late + period - 1) / period * period)
-			}
-			co.Sleep(time.Until(tick))
-			if !yield(tick) {
-				return
-			}
-		}
 	}
 }

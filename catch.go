@@ -17,7 +17,7 @@ func (co *Co) Catch(body func() error, handler func(cause error) error) error {
 		return s.conclude(err)
 	}
 
-	cause := cmp.Or(co.causeSince(s.entered), ErrCancelled)
+	cause := cmp.Or(co.requests.CauseSince(s.entered), ErrCancelled)
 	h := co.push(handlerScope)
 	defer h.leave()
 	h.caught = s.entered
@@ -42,7 +42,7 @@ func (co *Co) Uncancel() int {
 	if s == nil {
 		co.misuse("outside a Catch handler", "wrap the work in Co.Catch, and call Uncancel in its handler")
 	}
-	s.refuse()
+	co.requests.Refuse(s.caught)
 	return co.Cancelling()
 }
 

@@ -14,11 +14,11 @@ func Recv[T any](co *Co, ch <-chan T) (v T, ok bool) {
 		return v, ok
 	default:
 	}
-	if co.mayBlock() {
+	if bell := co.bell(); bell != nil {
 		select {
 		case v, ok = <-ch:
 			return v, ok
-		case <-co.loop.bell:
+		case <-bell:
 		}
 	}
 	return recvSlowly(co, ch)
@@ -35,25 +35,26 @@ func Send[T any](co *Co, ch chan<- T, v T) {
 		return
 	default:
 	}
-	if co.mayBlock() {
+	if bell := co.bell(); bell != nil {
 		select {
 		case ch <- v:
 			return
-		case <-co.loop.bell:
+		case <-bell:
 		}
 	}
 	sendSlowly(co, ch, v)
 }
 
-// mayBlock reports whether the loop, were co to suspend, would only wait for its
-// bell. Then co can wait for the bell and a channel at once, and needs a goroutine
-// only if the bell rings first. Taking the ring loses nothing, since poked stays
-// set. An observer would take such a wait for a stalled loop.
-func (co *Co) mayBlock() bool {
+// bell returns the loop's bell if the loop, were co to suspend, would only wait for
+// that. Then co can wait for the bell and a channel at once, and needs a goroutine
+// only if the bell rings first. An observer would take such a wait for a stalled
+// loop, and debug mode for a busy one.
+func (co *Co) bell() <-chan struct{} {
 	l := co.loop
-	l.armTrim()
-	return l.taken == len(l.turn) && len(l.ready) == 0 && !l.poked.Load() && !l.polling() &&
-		l.observers == nil && !co.asked()
+	if l.armTrim(); l.observers != nil || l.debug || co.asked() {
+		return nil
+	}
+	return l.sched.Bell()
 }
 
 // The slow paths are apart so that only they pay for variables that escape.

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/cancel"
+	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 // Cleanup runs fn in place, protected from cancellation, for at most d. It returns
@@ -20,12 +22,15 @@ func (co *Co) Cleanup(d time.Duration, fn func() error) error {
 }
 
 func (co *Co) protect(s *scope, d time.Duration, fn func() error) error {
-	s.depth++
-	co.loop.notify(hook.CleanupBegan, co, nil)
+	if s.depth++; co.requests != nil {
+		co.requests.Hold(1)
+	}
+	co.loop.notify(observe.CleanupBegan, co, nil)
 	defer func() {
-		s.leave()
-		co.restage(owed, overdue)
-		co.loop.notify(hook.CleanupEnded, co, nil)
+		if s.leave(); co.requests != nil {
+			co.requests.Release()
+		}
+		co.loop.notify(observe.CleanupEnded, co, nil)
 	}()
 	s.expireAfter(d)
 	return s.concludeBounded(co.guard(fn))
@@ -33,7 +38,7 @@ func (co *Co) protect(s *scope, d time.Duration, fn func() error) error {
 
 // afterCleanup returns err, unless a request insists on being thrown here.
 func (co *Co) afterCleanup(err error) error {
-	if co.has(insistent) {
+	if co.has(cancel.Insistent) {
 		co.carryNew(err, nil)
 		co.throw()
 	}
@@ -49,8 +54,7 @@ func (s *scope) enforceBound() {
 	for i := 0; i < len(groups); i++ {
 		groups[i].phase = stopping
 		for child := range groups[i].children.All() {
-			if child.state == Pending && !child.doomedFromAbove() {
-				child.doom(nil)
+			if child.state == Pending && child.doom(nil) {
 				for g := child.group(); g != nil; g = g.outer {
 					groups = append(groups, g)
 				}
@@ -96,14 +100,14 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 	ended = true
 
 	if unwound {
-		outcome = cancelled(co.causeSince(since), nil)
+		outcome = failure.Cancelled(co.requests.CauseSince(since), nil)
 		co.carryNew(clean(), outcome)
 		co.rethrow()
 	}
 	outcome = s.conclude(err)
 	co.holding(outcome, func() { err = clean() })
 	if outcome != nil && !errors.Is(err, outcome) {
-		err = join(outcome, err)
+		err = failure.Join(outcome, err)
 	}
 	return co.afterCleanup(err)
 }
@@ -113,14 +117,14 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 func (co *Co) cleanUpUnder(outcome error, clean func() error) {
 	var held error
 	if p, ok := outcome.(*PanicError); ok { //nolint:errorlint // never wrapped here
-		held = displacedPanic{p}
+		held = buriedPanic{p}
 	}
 	co.holding(held, func() {
 		s := co.push(plainScope)
 		defer s.leave()
 		defer func() {
 			if value := recover(); value != nil {
-				co.carryFailure(displacedPanic{asPanicError(value)})
+				co.carryFailure(buriedPanic{asPanicError(value)})
 			}
 		}()
 		_, err := co.guard(clean)

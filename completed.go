@@ -2,8 +2,6 @@ package aio
 
 import (
 	"iter"
-
-	"github.com/aio-go/aio/internal/list"
 )
 
 // AsCompleted yields each of handles once it is done, in the order in which they
@@ -15,54 +13,35 @@ import (
 func AsCompleted[H Handle](co *Co, handles ...H) iter.Seq[H] {
 	return func(yield func(H) bool) {
 		co.Checkpoint()
-		var arrived arrivals[H]
-		watchers := make([]watcher[H], len(handles))
+		var arrival WaitQueue
+		order, stops := make([]H, 0, len(handles)), make([]func(), 0, len(handles))
 		defer func() {
-			for i := range watchers {
-				if w := &watchers[i]; w.link.Linked() {
-					w.future.waiters.Remove(&w.link)
-				}
+			for _, stop := range stops {
+				stop()
 			}
 		}()
-		arrived.order = make([]H, 0, len(handles))
-		for i, h := range handles {
-			w := &watchers[i]
-			w.future, w.handle, w.arrived, w.link.Value = h.target().future, h, &arrived, w
-			co.verifyOwn(w.future)
-			if h.Done() {
-				w.run()
+		for _, h := range handles {
+			arrive := func() {
+				order = append(order, h)
+				arrival.WakeOne()
+			}
+			if stop := co.Watch(h, arrive); h.Done() {
+				stop()
+				arrive()
 			} else {
-				w.future.watch(&w.link)
+				stops = append(stops, stop)
 			}
 		}
 		for i := range handles {
 			co.Checkpoint()
-			for i == len(arrived.order) {
-				arrived.Wait(co, nil)
+			for i == len(order) {
+				arrival.Wait(co, nil)
 			}
-			if !yield(arrived.order[i]) {
+			if !yield(order[i]) {
 				return
 			}
 		}
 	}
-}
-
-type arrivals[H any] struct {
-	WaitQueue
-	order []H
-}
-
-// A watcher is the step that tells of one handle's end.
-type watcher[H any] struct {
-	link    list.Node[step]
-	future  *promise
-	handle  H
-	arrived *arrivals[H]
-}
-
-func (w *watcher[H]) run() {
-	w.arrived.order = append(w.arrived.order, w.handle)
-	w.arrived.WakeOne()
 }
 
 // Until says when [Wait] returns.
@@ -81,7 +60,7 @@ const (
 // If cancelled, Wait leaves every handle as it is.
 func Wait[H Handle](co *Co, until Until, handles ...H) (done, pending []H) {
 	for h := range AsCompleted(co, handles...) {
-		if until == FirstDone || until == FirstFailure && h.target().future.failure() != nil {
+		if until == FirstDone || until == FirstFailure && h.Failed() {
 			break
 		}
 	}

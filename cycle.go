@@ -96,8 +96,11 @@ func (s *search) neededBy(i int) {
 		s.add(co.parent.co, i)
 	}
 	for waiter := range co.waiters.All() {
-		next, _ := waiter.(*Co)
-		if w, ok := waiter.(*waker); ok {
+		var next *Co
+		switch w := waiter.(type) {
+		case *resumption:
+			next = (*Co)(w)
+		case *waker:
 			next = (*Co)(w)
 		}
 		if !s.add(next, i) {

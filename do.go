@@ -3,7 +3,9 @@ package aio
 import (
 	"context"
 
+	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 // Do runs fn as a task on l, and blocks the calling goroutine until it has ended.
@@ -30,18 +32,18 @@ type errand struct {
 	loop    *Loop
 	task    *Co
 	values  values
-	link    list.Node[step]
+	link    list.Node[sched.Step]
 	done    chan struct{}
 	refused bool
 }
 
 func (e *errand) perform(ctx context.Context, l *Loop, task *Co) error {
 	if ctx.Err() != nil {
-		return cancelled(ctxCause(ctx), nil)
+		return failure.Cancelled(ctxCause(ctx), nil)
 	}
 	e.loop, e.task, e.done = l, task, make(chan struct{})
 	e.values = values{from: ctx, behind: &l.values}
-	if !l.post(e) {
+	if !l.sched.Post(e) {
 		return ErrStopped
 	}
 	if ctxDone := ctx.Done(); ctxDone != nil {
@@ -49,7 +51,7 @@ func (e *errand) perform(ctx context.Context, l *Loop, task *Co) error {
 		case <-e.done:
 		case <-ctxDone:
 			cause := ctxCause(ctx)
-			l.post(funcStep(func() {
+			l.sched.Post(sched.Func(func() {
 				if !e.refused {
 					task.cancel(cause)
 				}
@@ -66,7 +68,7 @@ func (e *errand) perform(ctx context.Context, l *Loop, task *Co) error {
 	return task.err
 }
 
-func (e *errand) run() {
+func (e *errand) Run() {
 	switch l, co := e.loop, e.task; {
 	case co.loop != nil:
 		close(e.done)

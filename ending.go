@@ -3,7 +3,8 @@ package aio
 import (
 	"errors"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
 
@@ -11,7 +12,7 @@ var errGoexit = errors.New("aio: a task called runtime.Goexit")
 
 func (co *Co) begin() {
 	co.values.label() // or the pprof labels of the worker's last task would stay
-	co.loop.notify(hook.Started, co, nil)
+	co.loop.notify(observe.Started, co, nil)
 }
 
 // An exit is how a task's function ended.
@@ -45,8 +46,7 @@ func (co *Co) execute() (e exit) {
 }
 
 func (co *Co) place() string {
-	_, place := stack.Func(co.entry)
-	return place
+	return stack.Place(co.entry)
 }
 
 // stillborn ends a task that was cancelled before its first step, and reports
@@ -68,9 +68,9 @@ func (co *Co) exited() {
 	} else if !co.landedSince(0) {
 		co.carryFailure(co.killedError())
 	}
-	switch p := co.takeDisplacedPanic(); {
-	case p != nil:
-		co.finish(false, co.panicking(p))
+	switch p, ok := failure.Take[buriedPanic](&co.requests.carried); {
+	case ok:
+		co.finish(false, co.panicking(p.PanicError))
 	case killed:
 		co.finish(true, nil)
 	default:
@@ -89,19 +89,19 @@ func (co *Co) finish(unwound bool, err error) {
 		state, err = co.verdict(unwound, err)
 		co.retireRequests()
 	}
-	l.schedule((*ending)(co))
+	l.sched.Schedule((*ending)(co))
 	co.settle(state, err)
 	if err != nil && co.parent == nil {
 		co.trackFailure()
 	}
-	l.notify(hook.Ended, co, err)
+	l.notify(observe.Ended, co, err)
 }
 
 // trackFailure puts a top-level task's failure in the ledger, unless Run or Do is
 // sure to return or raise it.
 func (co *Co) trackFailure() {
-	if failure := co.failure(); failure != nil && co.role != delegated && co != co.loop.main && co.panicked() == nil && !same(failure, errGoexit) {
-		co.loop.track(&co.promise, co.Name(), failure)
+	if err := co.failure(); err != nil && co.role != delegated && co != co.loop.main && co.panicked() == nil && !failure.Same(err, errGoexit) {
+		co.loop.track(&co.promise, co.Name(), err)
 	}
 }
 
@@ -110,17 +110,17 @@ func (co *Co) verdict(unwound bool, err error) (State, error) {
 	carried := co.unload(0)
 	switch {
 	case unwound:
-		return Cancelled, cancelled(co.causeSince(0), carried)
+		return Cancelled, failure.Cancelled(co.requests.CauseSince(0), carried)
 	case err != nil && co.Cancelling() > 0 && nothingBut(err):
 		co.land()
-		if same(err, ErrCancelled) {
+		if failure.Same(err, ErrCancelled) {
 			err = nil
 		}
-		return Cancelled, cancelled(join(err, co.causeSince(0)), carried)
-	case err != nil && co.wasCutShort():
-		co.needNotes().cutShort = true
+		return Cancelled, failure.Cancelled(failure.Join(err, co.requests.CauseSince(0)), carried)
+	case err != nil && co.requests.AnyDisplaced():
+		return displaced, failure.Join(err, carried)
 	}
-	return Finished, join(err, carried)
+	return Finished, failure.Join(err, carried)
 }
 
 // A taskPanic is the error of a task that a real panic ended. Its owner raises the
@@ -133,9 +133,9 @@ type taskPanic struct {
 
 func (co *Co) panicking(value any) error { return &taskPanic{co, asPanicError(value), co.unload(0)} }
 
-func (p *taskPanic) Error() string { return join(p.panic, p.carried).Error() }
+func (p *taskPanic) Error() string { return failure.Join(p.panic, p.carried).Error() }
 
-func (p *taskPanic) Unwrap() error { return join(p.panic, p.carried) }
+func (p *taskPanic) Unwrap() error { return failure.Join(p.panic, p.carried) }
 
 // panicked returns what co's owner must raise, or nil.
 func (co *Co) panicked() *taskPanic {
@@ -148,7 +148,7 @@ func (co *Co) panicked() *taskPanic {
 // An ending is a task as the step that tells its owner that it has ended.
 type ending Co
 
-func (e *ending) run() {
+func (e *ending) Run() {
 	co := (*Co)(e)
 	if g := co.parent; g != nil {
 		co.parent = nil

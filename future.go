@@ -3,7 +3,9 @@ package aio
 import (
 	"fmt"
 
+	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 // State is how far a future or task has come. It leaves Pending once.
@@ -29,6 +31,7 @@ type Handle interface {
 	State() State
 	Done() bool
 	Cancelled() bool
+	Failed() bool
 	Cancel() bool
 	CancelCause(cause error) bool
 	OnDone(fn func())
@@ -43,10 +46,14 @@ type Awaitable[T any] interface {
 	Result() (T, error)
 }
 
+// displaced is the state of a task that its cancellation has ended, but whose error
+// is the failure that came out in its place. Users see it as Finished.
+const displaced = Cancelled + 1
+
 // A promise is the part of a future or task that does not depend on its type.
 type promise struct {
 	loop    *Loop
-	waiters list.List[step]
+	waiters list.List[sched.Step]
 	err     error
 	notes   *notes
 	state   State
@@ -55,37 +62,44 @@ type promise struct {
 	role       role
 	spared     bool  // shutdown gives it the grace period
 	draining   bool  // it is in the wave that shutdown is waiting for
-	cancelling int32 // how many requests stand
+	cancelling int32 // how many requests stood when it ended
 }
 
-// notes is what few futures and tasks have.
+// notes is what few futures and tasks have. Its name never changes, since tasks
+// share it and observers read it from other goroutines.
 type notes struct {
-	name     *string
-	cutShort bool     // the task failed because a cancellation met a failure in cleanup
-	unseen   *failure // set while err is a failure that nothing has returned
+	name   string
+	unread *failure.Entry // set while err is a failure that nothing has returned
 }
 
-func (p *promise) needNotes() *notes {
-	if p.notes == nil {
-		p.notes = new(notes)
+func (n *notes) clone() *notes {
+	if n == nil {
+		return new(notes)
 	}
-	return p.notes
+	return new(*n)
 }
 
-// cutShort reports whether p's failure, if it has one, is due to its cancellation.
-func (p *promise) cutShort() bool { return p.state == Cancelled || p.notes != nil && p.notes.cutShort }
+func (p *promise) publicState() State {
+	if p.state == displaced {
+		return Finished
+	}
+	return p.state
+}
 
-func (p *promise) unseen() bool { return p.notes != nil && p.notes.unseen != nil }
+// stopped reports whether p's failure, if it has one, is due to its cancellation.
+func (p *promise) stopped() bool { return p.state >= Cancelled }
+
+func (p *promise) unread() bool { return p.notes != nil && p.notes.unread != nil }
 
 // settle ends p, and queues its waiters in the order in which they came.
 func (p *promise) settle(state State, err error) {
 	p.state, p.err = state, err
 	for n := p.waiters.Front(); n != nil; n = p.waiters.Front() {
 		p.waiters.Remove(n)
-		if co, ok := n.Value.(*Co); ok {
-			co.wake()
+		if r, ok := n.Value.(*resumption); ok {
+			(*Co)(r).wake()
 		} else {
-			p.loop.schedule(n.Value)
+			p.loop.sched.Schedule(n.Value)
 		}
 	}
 }
@@ -94,19 +108,19 @@ func (p *promise) cancel(cause error) bool {
 	if p.state != Pending {
 		return false
 	}
-	p.settle(Cancelled, cancelled(cause, nil))
+	p.settle(Cancelled, failure.Cancelled(cause, nil))
 	return true
 }
 
-// observe returns p's error, which from then on is the caller's to deal with.
-func (p *promise) observe() error {
+// read returns p's error, which from then on is the caller's to deal with.
+func (p *promise) read() error {
 	p.loop.verifyInside()
 	if p.state == Pending {
 		return ErrInvalidState
 	}
-	if p.unseen() {
-		p.loop.ledger.strike(p.notes.unseen)
-		p.notes.unseen = nil
+	if p.unread() {
+		p.loop.ledger.Strike(p.notes.unread)
+		p.notes.unread = nil
 	}
 	return p.err
 }
@@ -116,26 +130,18 @@ func (p *promise) failure() error {
 	if p.state != Cancelled {
 		return p.err
 	}
-	if e, ok := p.err.(*cancelError); ok { //nolint:errorlint // never wrapped here
-		return e.failure
-	}
-	return nil
+	return failure.During(p.err)
 }
 
-// watch queues n's step when p is done, which may be now.
-func (p *promise) watch(n *list.Node[step]) {
-	if p.state == Pending {
-		p.waiters.PushBack(n)
-	} else {
-		p.loop.schedule(n.Value)
-	}
-}
-
-func (p *promise) onDone(fn func()) {
+// watch queues c when p is done, which may be now.
+func (p *promise) watch(c *callback) {
 	p.loop.verifyInside()
-	c := &callback{loop: p.loop, fn: fn}
-	c.link.Value = c
-	p.watch(&c.link)
+	c.loop, c.link.Value = p.loop, c
+	if p.state == Pending {
+		p.waiters.PushBack(&c.link)
+	} else {
+		p.loop.sched.Schedule(c)
+	}
 }
 
 // A Future is a result that some task or callback will supply.
@@ -183,7 +189,7 @@ func (f *Future[T]) SetError(err error) error {
 func (f *Future[T]) Await(co *Co) (T, error) { return await(co, f.target(), &f.value) }
 
 // Result returns f's result, or [ErrInvalidState] while f is pending.
-func (f *Future[T]) Result() (T, error) { return f.value, f.p.observe() }
+func (f *Future[T]) Result() (T, error) { return f.value, f.p.read() }
 
 // State returns f's state.
 func (f *Future[T]) State() State { return f.p.state }
@@ -193,6 +199,10 @@ func (f *Future[T]) Done() bool { return f.p.state != Pending }
 
 // Cancelled reports whether f has been cancelled.
 func (f *Future[T]) Cancelled() bool { return f.p.state == Cancelled }
+
+// Failed reports whether f has finished with an error. That does not count as
+// reading the error.
+func (f *Future[T]) Failed() bool { return f.p.failure() != nil }
 
 // Cancel cancels f, and reports false if f was already done.
 func (f *Future[T]) Cancel() bool { return f.CancelCause(nil) }
@@ -204,6 +214,6 @@ func (f *Future[T]) CancelCause(cause error) bool {
 }
 
 // OnDone calls fn on a turn after f is done. fn must not suspend.
-func (f *Future[T]) OnDone(fn func()) { f.p.onDone(fn) }
+func (f *Future[T]) OnDone(fn func()) { f.p.watch(&callback{fn: fn}) }
 
 func (f *Future[T]) target() target { return target{onFuture, &f.p, nil} }

@@ -1,9 +1,11 @@
 package aio
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -21,19 +23,17 @@ import (
 //
 // If cancelled, Graceful lets the unwinding go on.
 func (co *Co) Graceful(grace time.Duration, body func(drain Awaitable[os.Signal]) error) error {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
+	signals, release := twoSignals()
+	defer release()
 
 	drain := NewFuture[os.Signal](co)
 	var cause error
-	var succeeded bool
+	var ended, succeeded bool
 	err := co.Group(func(g *Group) error {
-		// Only the body is cancelled: the signals are counted during its cleanup too.
 		cancel := func(why error) {
-			if cause == nil && !g.joining {
+			if cause == nil && !ended {
 				cause = why
-				g.scope.request(cause)
+				g.CancelCause(cause)
 			}
 		}
 		g.Background(func(co *Co) error {
@@ -42,19 +42,43 @@ func (co *Co) Graceful(grace time.Duration, body func(drain Awaitable[os.Signal]
 			stop := co.After(grace, func() { cancel(fmt.Errorf("still running %v after a signal (%v)", grace, first)) })
 			defer stop()
 			second, _ := Recv(co, signals)
-			signal.Stop(signals)
 			cancel(fmt.Errorf("a second signal (%v)", second))
 			return nil
 		}).Named("signals")
+		defer func() { ended = true }()
 		err := body(Shield(drain))
 		succeeded = err == nil
 		return err
 	})
-	if all, ok := err.(interface{ Unwrap() []error }); ok {
-		err = join(all.Unwrap()...) // the group is no part of what the caller sees
+	if all, ok := err.(interface{ Unwrap() []error }); ok && len(all.Unwrap()) == 1 {
+		err = all.Unwrap()[0] // the group is no part of what the caller sees
 	}
 	if cause != nil && !succeeded {
-		return cancelled(cause, err)
+		return errors.Join(fmt.Errorf("%w: %s", ErrCancelled, cause.Error()), err)
 	}
 	return err
+}
+
+// twoSignals catches SIGINT and SIGTERM until two have come, or release is called. A
+// goroutine counts them, so that a third has its usual effect even on a blocked loop.
+func twoSignals() (signals <-chan os.Signal, release func()) {
+	caught, passed := make(chan os.Signal, 2), make(chan os.Signal, 2)
+	signal.Notify(caught, os.Interrupt, syscall.SIGTERM)
+	released := make(chan struct{})
+	var counter sync.WaitGroup
+	counter.Go(func() {
+		defer signal.Stop(caught)
+		for range cap(passed) {
+			select {
+			case sig := <-caught:
+				passed <- sig
+			case <-released:
+				return
+			}
+		}
+	})
+	return passed, func() {
+		close(released)
+		counter.Wait()
+	}
 }

@@ -3,8 +3,12 @@ package aio
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/aio-go/aio/internal/cancel"
+	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 type phase uint8
@@ -34,9 +38,8 @@ type Group struct {
 	submitting int // tasks that wait for room, or have just been given it
 	room       WaitQueue
 
-	failures []error
-	cutShort bool // a failure is from the cleanup of a cancelled child
-	panic    *PanicError
+	failed []*Co      // in the order in which they ended
+	panic  *taskPanic // the first of a child's
 }
 
 // Group runs body with a new group, and returns when body and every child have
@@ -63,36 +66,59 @@ func (co *Co) Group(body func(*Group) error) error {
 
 	unwound, err := co.guard(func() error { return body(g) })
 	if unwound {
-		g.stop(co.causeSince(s.entered))
+		g.stopAsAsked()
 	} else if err != nil {
-		g.stop(&groupFailure{err})
+		g.stop(failure.AsCause(err))
 	}
 	g.join()
 
+	failures := g.failures()
 	if g.panic != nil {
-		co.carryFailure(g.failures...)
+		co.carryFailure(failures...)
 		co.carryNew(err, nil)
 		co.supersede(s.entered)
-		panic(g.panic)
+		panic(g.panic.panic)
 	}
-	if g.failures == nil && err == nil {
+	if failures == nil && err == nil {
 		s.resumeUnwinding()
+	} else if co.requests != nil {
+		co.requests.PutOff(s.entered, g.way())
 	}
-	co.oweAgain(s.entered, owed, g.cutShort)
-	if err = s.conclude(err); g.failures == nil && err == nil {
+	if err = s.conclude(err); failures == nil && err == nil {
 		return nil
 	}
-	return errors.Join(append(g.failures, err)...)
+	return errors.Join(append(failures, err)...)
+}
+
+// failures returns those of the children, apart from the panic that g is to raise.
+func (g *Group) failures() (errs []error) {
+	for _, child := range g.failed {
+		if g.panic == nil || g.panic.task != child {
+			errs = append(errs, child.failure())
+		} else if g.panic.carried != nil {
+			errs = append(errs, g.panic.carried)
+		}
+	}
+	return errs
+}
+
+// way says how the group's failures put off a request that has landed inside it. In
+// a group that keeps going they do not explain why it stopped, so the request must.
+func (g *Group) way() cancel.Way {
+	if g.keepGoing || slices.ContainsFunc(g.failed, (*Co).stopped) {
+		return cancel.Displaced
+	}
+	return cancel.Outranked
 }
 
 // abort joins the children while a real panic or a Goexit leaves the body.
 func (g *Group) abort() {
 	g.stop(nil)
 	g.join()
+	g.co.carryFailure(g.failures()...)
 	if g.panic != nil {
-		g.failures = append(g.failures, displacedPanic{g.panic})
+		g.co.carryFailure(buriedPanic{g.panic.panic})
 	}
-	g.co.carryFailure(g.failures...)
 	g.co.supersede(g.scope.entered)
 }
 
@@ -102,7 +128,7 @@ func (g *Group) join() {
 	co := g.co
 	g.joining = true
 	co.renewBound()
-	if co.has(overdue|insistent) && (!g.empty() || co.doomed()) {
+	if co.has(cancel.Overdue|cancel.Insistent) && (!g.empty() || co.doomed()) {
 		g.absorb()
 	}
 	for !g.empty() {
@@ -119,7 +145,14 @@ func (g *Group) join() {
 
 func (g *Group) absorb() {
 	g.co.land()
-	g.stop(g.co.causeSince(g.scope.entered))
+	g.stopAsAsked()
+}
+
+// stopAsAsked is stop for the requests that have landed inside the group.
+func (g *Group) stopAsAsked() {
+	if g.phase == open {
+		g.stop(g.co.requests.CauseSince(g.scope.entered))
+	}
 }
 
 func (g *Group) empty() bool { return g.children.Empty() && g.submitting == 0 }
@@ -148,7 +181,7 @@ func (g *Group) passOn(cause error) {
 		return
 	}
 	g.passing = true
-	g.co.loop.schedule(funcStep(func() {
+	g.co.loop.sched.Schedule(sched.Func(func() {
 		g.passing = false
 		cancelAll(g.children.All(), cause)
 	}))
@@ -169,16 +202,13 @@ func (g *Group) childEnded(child *Co) {
 	if g.empty() {
 		g.joiner.WakeOne()
 	}
-	if p := child.panicked(); p != nil && g.panic == nil {
-		if g.panic = p.panic; p.carried != nil {
-			g.failures = append(g.failures, p.carried)
-		}
-		g.stopAll(&groupFailure{p.panic})
-	} else if failure := child.failure(); failure != nil {
-		g.failures = append(g.failures, failure)
-		g.cutShort = g.cutShort || child.cutShort()
-		if !g.keepGoing {
-			g.stopAll(&groupFailure{failure})
+	if err := child.failure(); err != nil {
+		g.failed = append(g.failed, child)
+		if p := child.panicked(); p != nil && g.panic == nil {
+			g.panic = p
+			g.stopAll(failure.AsCause(p.panic))
+		} else if !g.keepGoing {
+			g.stopAll(failure.AsCause(err))
 		}
 	}
 	g.dismissBackground()
@@ -219,9 +249,12 @@ func (g *Group) verifyOpen() {
 
 // Cancel stops the children and the body. That is not a failure: [Co.Group] returns
 // nil unless something else goes wrong. After the group's end, Cancel does nothing.
-func (g *Group) Cancel() {
+func (g *Group) Cancel() { g.CancelCause(nil) }
+
+// CancelCause is Cancel with a reason, as in [Task.CancelCause].
+func (g *Group) CancelCause(cause error) {
 	g.co.loop.verifyInside()
 	if !g.joining || !g.empty() {
-		g.stopAll(nil)
+		g.stopAll(cause)
 	}
 }

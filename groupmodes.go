@@ -9,10 +9,7 @@ import (
 // KeepGoing makes a child's failure leave the other children and the body running.
 // [Co.Group] still returns every failure, beside [ErrTimeout] if a timeout stops it.
 // A panic, or an error from the body, still stops the group.
-func (g *Group) KeepGoing() {
-	// Failures do not explain why this group stopped, so a request that lands must.
-	g.keepGoing, g.cutShort = true, true
-}
+func (g *Group) KeepGoing() { g.keepGoing = true }
 
 // Background starts fn as a child that is cancelled once the body and the other
 // children have ended, such as a heartbeat. It does not count toward the limit. Its

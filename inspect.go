@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 // walk yields every live task with its depth, each before its children.
@@ -40,13 +41,13 @@ func (l *Loop) walk() iter.Seq2[*Co, int] {
 
 // describe describes the first limit live tasks, and counts the rest. Only the
 // loop's own goroutine may call it.
-func (l *Loop) describe(limit int) (tasks []hook.TaskInfo, more int) {
+func (l *Loop) describe(limit int) (tasks []observe.TaskInfo, more int) {
 	for co, depth := range l.walk() {
 		if len(tasks) >= limit {
 			more++
 			continue
 		}
-		info := hook.TaskInfo{
+		info := observe.TaskInfo{
 			Task: (*observed)(co), Name: co.Name(), Depth: depth, State: "new",
 			Trace: co.trace(), Requests: co.describeRequests(),
 		}
@@ -58,7 +59,7 @@ func (l *Loop) describe(limit int) (tasks []hook.TaskInfo, more int) {
 		}
 		for s := co.scope; s != nil; s = s.outer {
 			if s.timer.Armed() {
-				info.Timeouts = append(info.Timeouts, hook.TimeoutInfo{Owner: s.String(), Left: l.timeLeft(&s.timer)})
+				info.Timeouts = append(info.Timeouts, observe.TimeoutInfo{Owner: s.owner().String(), Left: l.timeLeft(&s.timer)})
 			}
 		}
 		tasks = append(tasks, info)
@@ -66,8 +67,20 @@ func (l *Loop) describe(limit int) (tasks []hook.TaskInfo, more int) {
 	return tasks, more
 }
 
-func (l *Loop) timeLeft(t *timer) time.Duration {
-	return time.Duration(l.timers.When(t) - l.clock())
+func (l *Loop) timeLeft(t *sched.Timer) time.Duration { return time.Until(l.sched.Due(t)) }
+
+func (co *Co) describeRequests() (infos []observe.RequestInfo) {
+	if co.requests == nil {
+		return nil
+	}
+	for r := range co.requests.All() {
+		info := observe.RequestInfo{Owner: r.Owner.String(), Stage: r.Stage, Cause: r.Cause, Count: r.Times}
+		if r.By != nil {
+			info.By = r.By.Name()
+		}
+		infos = append(infos, info)
+	}
+	return infos
 }
 
 // describeWait says what co is waiting for in the library call named call.

@@ -1,68 +1,34 @@
 package aio
 
 import (
-	"context"
-	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
-
-	"github.com/aio-go/aio/internal/coro"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/affinity"
+	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
-	"github.com/aio-go/aio/internal/stack"
-	"github.com/aio-go/aio/internal/timerheap"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 // A Loop runs tasks, one at a time. Other goroutines hand it work with [Do].
 type Loop struct {
-	current *Co    // the running task, or nil
-	turn    []step // this turn's steps, of which taken have run
-	taken   int
-	ready   []step // the next turn's steps
-	turns   int    // since the last chores
-	throws  uint64 // the number of the last throw
-
-	coros   coro.Set
-	root    *coro.Coro
-	idle    coro.Pool[*worker]
-	probing *stack.Trace // set while a task is resumed only to give its stack
+	current *Co // the running task, or nil
+	settings
+	sched   sched.Scheduler
+	crew    crew
 	scopes  spares[scope]
 	records spares[requests]
 	search  search
 
-	epoch   time.Time
-	timers  timerheap.Heap[step]
-	alarm   *time.Timer // pokes the loop at alarmAt
-	alarmAt int64
-	trim    timer
-
-	poller hook.Poller
-	polled int64
-	atExit []func()
-
-	ctx      context.Context
-	values   values // those of ctx
-	watching bool   // ctx can end, and that has not been acted on
+	values   values // those of Run's ctx
 	main     *Co
 	tasks    list.List[*Co] // those in no group
-	posts    []step         // taken from the inbox, and not yet run
-	expected int            // posts to come
+	lastName *notes         // shared by the tasks that were last given one name
 	exposed  bool           // user code holds the *Loop
 	shutdown shutdown
-	ledger   ledger
-	settings
+	ledger   failure.Ledger
 
-	// What follows is shared with other goroutines.
-	poked    atomic.Bool
-	bell     chan struct{}
-	sleeping atomic.Pointer[hook.Poller] // set while blocked in the poller
-	mu       sync.Mutex
-	inbox    []step
-	sealed   bool
-	ended    chan struct{}
-	err      error
-	debugIDs sync.Map // in debug mode, the loop's goroutines
+	goroutines affinity.Set // kept only in debug mode
+
+	ended chan struct{}
+	err   error // set before ended is closed
 }
 
 // Loop returns the task's loop, for use with [Do]. From then on another goroutine
@@ -71,6 +37,34 @@ func (co *Co) Loop() *Loop {
 	co.verify()
 	co.loop.exposed = true
 	return co.loop
+}
+
+// next runs steps until it comes to a task, which it returns. It returns nil if
+// what comes next is a job for the loop's own goroutine: chores, or a callback,
+// which is user code. Every other step is a few lines of aio's that run on whichever
+// stack is dispatching, and so cost no switch.
+func (l *Loop) next() *Co {
+	l.current = nil
+	for {
+		step := l.sched.Peek()
+		if r, ok := step.(*resumption); ok {
+			l.sched.Take()
+			if co := (*Co)(r); co.worker != nil || co.requests == nil || !co.stillborn() {
+				l.current = co
+				return co
+			}
+		} else if step == nil {
+			if !l.sched.NextTurn() {
+				return nil
+			}
+			l.steer()
+		} else if _, ok := step.(*callback); ok {
+			return nil
+		} else {
+			l.sched.Take()
+			step.Run()
+		}
+	}
 }
 
 // drive is the loop's own goroutine, the root of its coroutines. Tasks pass
@@ -84,138 +78,53 @@ func (l *Loop) drive() {
 			go l.drive()
 		}
 	}()
-	l.root = l.coros.Root()
-	l.admitGoroutine()
+	defer l.admitGoroutine()()
+	l.crew.root = l.crew.coros.Root()
 	for !finished {
 		switch co := l.next(); {
 		case co != nil:
 			// Control comes back with current set if that task has found no idle worker.
 			for ; co != nil; co = l.current {
-				l.coros.Switch(l.root, &l.workerFor(co).coro)
+				l.crew.switchTo(l.crew.workerFor(co))
 			}
-		case l.taken < len(l.turn):
-			s := l.turn[l.taken]
-			l.take()
-			s.run()
-		case l.chores():
-			l.beginTurn()
+		case l.sched.Peek() != nil:
+			step := l.sched.Peek()
+			l.sched.Take()
+			step.Run()
+		case l.awaitWork():
+			l.sched.BeginTurn()
+			l.steer()
 		default:
 			finished = true
 		}
 	}
-	l.close()
-}
-
-// chores lets in the clock, the kernel and other goroutines, and waits for them
-// while nothing is ready. It reports false when the loop has ended.
-func (l *Loop) chores() bool {
-	l.turns = 0
-	if len(l.ready) > 0 && l.polling() {
-		l.poller.Poll(false)
-	}
-	for {
-		// The inbox is emptied before the clock is read, and run after the timers:
-		// a Call that gave up at its deadline finds that its Timeout has fired.
-		l.collectPosts()
-		if l.ctxEnded() {
-			l.watching = false
-			l.stop(ctxCause(l.ctx))
-		}
-		l.fireTimers()
-		for _, s := range l.posts {
-			s.run()
-		}
-		clear(l.posts)
-		l.posts = l.posts[:0]
-		l.armTrim()
-		switch {
-		case len(l.ready) > 0:
-			return true
-		case l.finished():
-			if l.seal() {
-				return false
-			}
-		case l.deadlocked():
-			l.reportDeadlock()
-		default:
-			l.wait()
-		}
-	}
-}
-
-func (l *Loop) wait() {
-	if !l.polling() {
-		<-l.bell
-		return
-	}
-	// poke sets poked and then reads sleeping, so one of the two sees the other.
-	l.sleeping.Store(&l.poller)
-	l.poller.Poll(!l.poked.Load())
-	l.sleeping.Store(nil)
-}
-
-// poke makes the loop do its chores soon. Any goroutine may call it.
-func (l *Loop) poke() {
-	if l.poked.Swap(true) {
-		return
-	}
-	if poller := l.sleeping.Load(); poller != nil {
-		(*poller).Wake()
-	}
-	select {
-	case l.bell <- struct{}{}:
-	default:
-	}
-}
-
-// post runs s on the loop soon, unless the loop has ended. Any goroutine may call it.
-func (l *Loop) post(s step) bool {
-	l.mu.Lock()
-	if l.sealed {
-		l.mu.Unlock()
-		return false
-	}
-	l.inbox = append(l.inbox, s)
-	l.mu.Unlock()
-	l.poke()
-	return true
-}
-
-// collectPosts adds to posts, which is not empty if a timer's callback called
-// runtime.Goexit before they could run.
-func (l *Loop) collectPosts() {
-	if !l.poked.Load() {
-		return
-	}
-	l.poked.Store(false)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.posts = append(l.posts, l.inbox...)
-	clear(l.inbox)
-	l.inbox = l.inbox[:0]
-}
-
-// seal refuses all further posts, provided that none is waiting.
-func (l *Loop) seal() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.sealed = len(l.inbox) == 0
-	return l.sealed
-}
-
-func (l *Loop) close() {
-	l.alarm.Stop()
-	for _, fn := range slices.Backward(l.atExit) {
-		fn()
-	}
-	for w, ok := l.idle.Get(); ok; w, ok = l.idle.Get() {
-		l.dismiss(w)
-	}
+	l.sched.Close()
+	l.crew.dismissAll()
 	l.err = l.outcome()
 	close(l.ended)
 }
 
-// A funcStep is a step for the paths on which an allocation does not matter.
-type funcStep func()
-
-func (f funcStep) run() { f() }
+// awaitWork does the chores, and waits while nothing is ready. It reports false when
+// the loop has ended.
+func (l *Loop) awaitWork() bool {
+	for {
+		l.sched.Chores()
+		l.armTrim()
+		switch {
+		case l.sched.Ready():
+			return true
+		case l.finished():
+			if l.sched.Seal() {
+				return false
+			}
+		case !l.sched.CanWake() && !l.exposed:
+			l.reportDeadlock()
+		case l.debug:
+			l.goroutines.SetAsleep(true)
+			l.sched.Wait()
+			l.goroutines.SetAsleep(false)
+		default:
+			l.sched.Wait()
+		}
+	}
+}

@@ -5,24 +5,23 @@ import (
 	"time"
 )
 
-const (
-	trimInterval = time.Second
-	roomyQueue   = 1 << 14
-)
+const trimInterval = time.Second
 
 // armTrim sees that what a burst has left behind is given back.
 func (l *Loop) armTrim() {
-	if !l.trim.Armed() && (l.idle.Swollen() || cap(l.turn)+cap(l.ready) > roomyQueue) {
-		l.arm(&l.trim, trimInterval)
+	if l.crew.idle.Swollen() || l.sched.Swollen() {
+		l.sched.Upkeep((*trim)(l), trimInterval)
 	}
 }
 
-func (l *Loop) trimMemory() {
-	l.idle.Trim(l.dismiss)
-	l.scopes.trim(l.idle.Limit())
-	l.records.trim(l.idle.Limit())
-	l.timers.Shrink()
-	l.turn, l.taken, l.ready = nil, 0, slices.Concat(l.ready)
+// A trim is a loop as the step that gives memory back.
+type trim Loop
+
+func (l *trim) Run() {
+	l.crew.idle.Trim(l.crew.switchTo)
+	l.scopes.trim(l.crew.idle.Limit())
+	l.records.trim(l.crew.idle.Limit())
+	l.sched.Shrink()
 	l.search = search{round: l.search.round}
 }
 

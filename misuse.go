@@ -2,7 +2,6 @@ package aio
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/aio-go/aio/internal/stack"
 )
@@ -61,37 +60,34 @@ func (l *Loop) verifyGoroutine() {
 		return // results may be read from anywhere now
 	default:
 	}
-	if l.ownsGoroutine() {
-		return
-	}
-	// A coroutine that a task made with iter.Pull is that task, as far as can be told.
-	pulled := false
-	for name := range stack.Functions() {
-		pulled = pulled || strings.HasPrefix(name, "iter.Pull")
-		if name == executeFrame {
-			pulled = false
-			break
-		}
-	}
-	if !pulled {
+	if !l.goroutines.Admits() && !inUsersPull() {
 		panic(fmt.Sprintf("aio: %s was called on a goroutine that is not the loop's; hand the work over with Do", stack.Here().Site().Call))
 	}
 }
 
+// inUsersPull reports whether the caller is on a coroutine that is not a task's. If
+// a task made it with iter.Pull, it is that task as far as can be told.
+func inUsersPull() (pulled bool) {
+	for frame := range stack.Functions() {
+		if frame == executeFrame {
+			return false
+		}
+		pulled = pulled || stack.InPull(frame)
+	}
+	return pulled
+}
+
 // verifyOutside checks, in debug mode, that the caller can block without stalling l.
 func (l *Loop) verifyOutside() {
-	if l.debug && l.ownsGoroutine() {
+	if l.debug && l.goroutines.Has() {
 		l.misuse("on its own loop, and would wait for itself", "call the function directly, or start a task with Co.Go")
 	}
 }
 
-func (l *Loop) admitGoroutine() {
-	if l.debug {
-		l.debugIDs.Store(stack.Goroutine(), true)
+// admitGoroutine counts the caller as the loop's, until it calls leave.
+func (l *Loop) admitGoroutine() (leave func()) {
+	if !l.debug {
+		return func() {}
 	}
-}
-
-func (l *Loop) ownsGoroutine() bool {
-	_, ok := l.debugIDs.Load(stack.Goroutine())
-	return ok
+	return l.goroutines.Join()
 }

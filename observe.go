@@ -1,29 +1,38 @@
 package aio
 
-import "github.com/aio-go/aio/internal/hook"
+import (
+	"log/slog"
+
+	"github.com/aio-go/aio/internal/cancel"
+	"github.com/aio-go/aio/internal/driver"
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
+)
 
 func init() {
-	hook.LoopOf = func(v any) hook.Loop {
+	driver.LoopOf = func(v any) driver.Loop {
 		co := v.(*Co)
 		co.verify()
-		return (*inside)(co.loop)
+		return &co.loop.sched
 	}
-	hook.Option = func(o hook.Observer) any {
+	observe.Option = func(o observe.Observer) any {
 		return Option(func(s *settings) { s.observers = append(s.observers, o) })
 	}
 }
 
-// inside is a Loop as the sister packages see it.
-type inside Loop
+// observedLoop is a Loop as observers see it.
+type observedLoop Loop
 
-func (l *inside) Post(fn func()) bool     { return (*Loop)(l).post(funcStep(fn)) }
-func (l *inside) Expect(delta int)        { l.expected += delta }
-func (l *inside) Poller() hook.Poller     { return l.poller }
-func (l *inside) SetPoller(p hook.Poller) { l.poller = p }
-func (l *inside) AtExit(fn func())        { l.atExit = append(l.atExit, fn) }
-func (l *inside) Stop(cause error)        { (*Loop)(l).stop(cause) }
+func (l *observedLoop) Post(fn func()) bool { return l.sched.Post(sched.Func(fn)) }
+func (l *observedLoop) AtExit(fn func())    { l.sched.AtExit(fn) }
+func (l *observedLoop) Timers() int         { return l.sched.Timers() }
+func (l *observedLoop) Stop(cause error)    { (*Loop)(l).stop(cause) }
 
-func (l *inside) Tasks(limit int) ([]hook.TaskInfo, int) { return (*Loop)(l).describe(limit) }
+func (l *observedLoop) Tasks(limit int) ([]observe.TaskInfo, int) { return (*Loop)(l).describe(limit) }
+
+func (l *observedLoop) Log(level slog.Level, message string, args ...any) {
+	(*Loop)(l).log().Log(&l.values, level, message, args...)
+}
 
 // observed is a task as observers see it.
 type observed Co
@@ -33,14 +42,14 @@ func (t *observed) Cancel(cause error) bool { return (*Co)(t).cancel(cause) }
 func (t *observed) Cancelled() bool         { return t.state == Cancelled }
 func (t *observed) Carrier() any            { return t.worker }
 
-func (t *observed) Label() hook.Label {
-	if t.notes == nil {
-		return hook.Label{Entry: t.entry}
+func (t *observed) Label() observe.Label {
+	if t.notes == nil || t.notes.name == "" {
+		return observe.Label{Entry: t.entry}
 	}
-	return hook.Label{Given: t.notes.name, Entry: t.entry}
+	return observe.Label{Given: &t.notes.name, Entry: t.entry}
 }
 
-func (t *observed) Parent() hook.Task {
+func (t *observed) Parent() observe.Task {
 	if t.parent == nil {
 		return nil
 	}
@@ -50,28 +59,28 @@ func (t *observed) Parent() hook.Task {
 func (l *Loop) attachObservers() {
 	for i := range l.observers {
 		if o := &l.observers[i]; o.Attach != nil {
-			o.Attach((*inside)(l), o)
+			o.Attach((*observedLoop)(l), o)
 		}
 	}
 }
 
 // notify costs a loop without observers one branch.
-func (l *Loop) notify(kind hook.Kind, co *Co, err error) {
+func (l *Loop) notify(kind observe.Kind, co *Co, err error) {
 	if l.observers != nil {
 		l.emitFor(kind, co, err)
 	}
 }
 
 //go:noinline
-func (l *Loop) emitFor(kind hook.Kind, co *Co, err error) {
-	e := hook.Event{Kind: kind, Err: err}
+func (l *Loop) emitFor(kind observe.Kind, co *Co, err error) {
+	e := observe.Event{Kind: kind, Err: err}
 	if co != nil {
 		e.Task = (*observed)(co)
 	}
 	l.emit(e)
 }
 
-func (l *Loop) emit(e hook.Event) {
+func (l *Loop) emit(e observe.Event) {
 	if l.current != nil {
 		e.By = (*observed)(l.current)
 	}
@@ -82,15 +91,21 @@ func (l *Loop) emit(e hook.Event) {
 	}
 }
 
-// shuffle lets observers put off and reorder the tasks of the turn. Other steps
-// keep their places, and no task overtakes one: a group always hears of a child's
-// end before the child's waiters do.
+// steer lets observers put off and reorder the tasks of a new turn.
+func (l *Loop) steer() {
+	if l.observers != nil {
+		l.shuffle()
+	}
+}
+
+// shuffle keeps other steps in their places, and lets no task overtake one: a group
+// always hears of a child's end before the child's waiters do.
 func (l *Loop) shuffle() {
 	for _, o := range l.observers {
 		if o.Hold != nil {
 			l.hold(o.Hold)
 		}
-		for rest := l.turn; o.Shuffle != nil && len(rest) > 0; {
+		for rest := l.sched.Turn(); o.Shuffle != nil && len(rest) > 0; {
 			n := 0
 			for n < len(rest) && isTask(rest[n]) {
 				n++
@@ -104,23 +119,24 @@ func (l *Loop) shuffle() {
 }
 
 // hold moves the tasks that an observer holds to the next turn.
-func (l *Loop) hold(holds func(hook.Task) bool) {
-	for i, s := range l.turn {
-		if co, ok := s.(*Co); ok && holds((*observed)(co)) {
-			l.turn[i] = funcStep(func() {})
-			l.schedule(co)
+func (l *Loop) hold(holds func(observe.Task) bool) {
+	turn := l.sched.Turn()
+	for i, s := range turn {
+		if r, ok := s.(*resumption); ok && holds((*observed)(r)) {
+			turn[i] = sched.Func(func() {})
+			l.sched.Schedule(r)
 		}
 	}
 }
 
-func isTask(s step) bool {
-	_, ok := s.(*Co)
+func isTask(s sched.Step) bool {
+	_, ok := s.(*resumption)
 	return ok
 }
 
 // emitRequest is not inlined, or its event would deepen the stack of every request.
 //
 //go:noinline
-func (co *Co) emitRequest(owner *scope, cause error) {
-	co.loop.emit(hook.Event{Kind: hook.Requested, Task: (*observed)(co), Owner: owner.String(), Err: cause})
+func (co *Co) emitRequest(owner cancel.Owner, cause error) {
+	co.loop.emit(observe.Event{Kind: observe.Requested, Task: (*observed)(co), Owner: owner.String(), Err: cause})
 }

@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
-	"github.com/aio-go/aio/internal/timerheap"
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 // An Option changes how a loop runs.
@@ -18,7 +18,7 @@ type settings struct {
 	logger    *slog.Logger // nil means slog.Default
 	grace     time.Duration
 	debug     bool
-	observers []hook.Observer
+	observers []observe.Observer
 }
 
 // WithLogger sends the loop's reports to logger instead of [slog.Default].
@@ -33,7 +33,7 @@ func WithGrace(d time.Duration) Option {
 }
 
 // WithDebug makes it a panic to use the loop's tasks, futures, groups or wait
-// queues from another goroutine. The check costs microseconds a call.
+// queues from another goroutine.
 func WithDebug() Option {
 	return func(s *settings) { s.debug = true }
 }
@@ -66,59 +66,39 @@ func Start(ctx context.Context, opts ...Option) *Loop {
 // an error. Any goroutine may call Stop, except the loop's own tasks.
 func (l *Loop) Stop() error {
 	l.verifyOutside()
-	l.post(funcStep(func() { l.stop(ErrStopped) }))
+	l.sched.Post(sched.Func(func() { l.stop(ErrStopped) }))
 	<-l.ended
 	return l.err
 }
 
 func newLoop(ctx context.Context, main func(*Co) error, opts []Option) *Loop {
-	l := &Loop{
-		ctx:      ctx,
-		watching: ctx.Done() != nil,
-		epoch:    time.Now(),
-		alarm:    time.NewTimer(timerheap.Never),
-		alarmAt:  timerheap.Never,
-		bell:     make(chan struct{}, 1),
-		ended:    make(chan struct{}),
-		settings: settings{grace: 5 * time.Second},
-	}
-	l.alarm.Stop()
-	l.trim.Value = funcStep(l.trimMemory)
+	l := &Loop{ended: make(chan struct{}), settings: settings{grace: 5 * time.Second}}
 	for _, opt := range opts {
 		opt(&l.settings)
 	}
+	l.sched.Init(ctx, sched.Func(func() { l.stop(ctxCause(ctx)) }))
+	l.ledger.Report = l.reportUnread
 	l.attachObservers()
 	l.values.from = ctx
-	l.main = &newPlainTask(main).Named("main").co
-	l.main.values = &l.values
+	l.main = &newPlainTask(main).co
+	l.main.values, l.main.notes = &l.values, &notes{name: "main"}
 	l.launch(l.main, nil)
 	return l
 }
 
 // run starts the loop on a goroutine of its own, because coroutines cannot be
-// made on one that is locked to a thread. The caller stays to watch ctx and the
-// alarm, so neither needs a goroutine that could outlive Run.
+// made on one that is locked to a thread. The caller stays to attend the scheduler,
+// so that needs no goroutine that could outlive Run.
 func (l *Loop) run() error {
-	// The loop asks for Err on every turn, and a child answers without a search.
-	ctx, release := context.WithCancel(l.ctx)
-	defer release()
-	l.ctx = ctx
 	go l.drive()
-	for ctxDone := ctx.Done(); ; l.poke() {
-		select {
-		case <-l.alarm.C:
-		case <-ctxDone:
-			ctxDone = nil
-		case <-l.ended:
-			if l.shutdown.panic != nil {
-				panic(l.shutdown.panic)
-			}
-			if l.shutdown.goexit {
-				runtime.Goexit()
-			}
-			return l.err
-		}
+	l.sched.Attend(l.ended)
+	if l.shutdown.panic != nil {
+		panic(l.shutdown.panic)
 	}
+	if l.shutdown.goexit {
+		runtime.Goexit()
+	}
+	return l.err
 }
 
 // ctxCause returns why ctx ended, in a form that also matches ctx.Err.

@@ -1,6 +1,11 @@
 package aio
 
-import "github.com/aio-go/aio/internal/stack"
+import (
+	"github.com/aio-go/aio/internal/cancel"
+	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/sched"
+	"github.com/aio-go/aio/internal/stack"
+)
 
 type scopeKind uint8
 
@@ -16,29 +21,29 @@ const (
 type scope struct {
 	co      *Co // nil once it has ended
 	outer   *scope
-	group   *Group // the innermost open group, which may be this scope
-	entered uint64 // the number of the last throw before it began
-	caught  uint64 // entered; or, for a handler or a cleanup, that of the body before it
-	carried int    // how many errors the task was carrying when it began
-	level   int32  // how many scopes are open, this one included
-	depth   int32  // how many of them are Cleanups
+	group   *Group      // the innermost open group, which may be this scope
+	entered cancel.Mark // when it began
+	caught  cancel.Mark // entered; or, for a handler or a cleanup, that of the body before it
+	carried int         // how many errors the task was carrying when it began
+	level   int32       // how many scopes are open, this one included
+	depth   int32       // how many of them are Cleanups
 	kind    scopeKind
 	shared  bool // the ready queue or a Deadline may outlive it, so it is not reused
-	timer   timer
-	own     request
+	timer   sched.Timer
+	own     cancel.Request
 }
 
-// String names the owner of s's request.
-func (s *scope) String() string {
+// owner says whose the request of s is. A nil s stands for the outside.
+func (s *scope) owner() cancel.Owner {
 	if s == nil {
-		return "outside"
+		return cancel.Outside
 	}
-	return map[scopeKind]string{timeoutScope: "Timeout", cleanupScope: "Cleanup", groupScope: "Group"}[s.kind]
+	return [...]cancel.Owner{timeoutScope: cancel.Timeout, cleanupScope: cancel.Cleanup, groupScope: cancel.Group}[s.kind]
 }
 
 // enter opens a scope for user code. Its caller must defer leave.
 func (co *Co) enter(kind scopeKind) *scope {
-	if co.loop.current != co || co.requests != nil {
+	if co.loop.debug || co.loop.current != co || co.requests != nil {
 		co.checkHonest()
 	}
 	return co.push(kind)
@@ -47,13 +52,13 @@ func (co *Co) enter(kind scopeKind) *scope {
 // push is enter for when aio itself has stopped an unwinding.
 func (co *Co) push(kind scopeKind) *scope {
 	s := co.loop.scopes.get()
-	s.co, s.kind, s.entered, s.caught = co, kind, co.loop.throws, co.loop.throws
-	s.level, s.depth, s.carried = 1, 0, 0
+	s.co, s.kind, s.level, s.depth = co, kind, 1, 0
+	s.entered, s.caught, s.carried = 0, 0, 0
 	if outer := co.scope; outer != nil {
 		s.outer, s.group, s.level, s.depth = outer, outer.group, outer.level+1, outer.depth
 	}
-	if co.requests != nil {
-		s.carried = len(co.requests.carried)
+	if rs := co.requests; rs != nil {
+		s.entered, s.caught, s.carried = rs.Now(), rs.Now(), rs.carried.Len()
 	}
 	co.scope = s
 	return s
@@ -61,13 +66,19 @@ func (co *Co) push(kind scopeKind) *scope {
 
 func (s *scope) leave() {
 	co := s.co
-	co.loop.timers.Remove(&s.timer)
+	co.loop.sched.Disarm(&s.timer)
 	s.withdraw()
 	co.scope = s.outer
 	s.co, s.outer, s.group = nil, nil, nil
 	if !s.shared {
-		co.loop.scopes.put(s, co.loop.idle.Limit())
+		co.loop.scopes.put(s, co.loop.crew.idle.Limit())
 	}
+}
+
+// withdraw removes s's request, if it has one, and reports whether that request
+// stopped the body although the body returned.
+func (s *scope) withdraw() (displaced bool) {
+	return s.own.Standing() && s.co.requests.Withdraw(&s.own)
 }
 
 func (co *Co) depth() int32 {
@@ -115,7 +126,7 @@ func callerPlace() string { return stack.Here().Site().Place }
 // that were carried to s.
 func (s *scope) conclude(err error) error {
 	if carried := s.co.unload(s.carried); carried != nil {
-		return join(err, carried)
+		return failure.Join(err, carried)
 	}
 	return err
 }
@@ -129,8 +140,8 @@ func (s *scope) resumeUnwinding() {
 
 // supersede is called when a real panic or a Goexit, and not a cancellation, is
 // leaving a scope. A request that landed inside must outlive that panic's recovery.
-func (co *Co) supersede(since uint64) {
+func (co *Co) supersede(since cancel.Mark) {
 	if co.requests != nil && !co.requests.killed {
-		co.oweAgain(since, overdue, false)
+		co.requests.PutOff(since, cancel.Superseded)
 	}
 }

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 type shutdownStage uint8
@@ -32,7 +34,7 @@ var errGraceOver = errors.New("aio: the grace period is over")
 
 type shutdown struct {
 	stage      shutdownStage
-	timer      timer
+	timer      sched.Timer
 	wave       int              // draining tasks that have not ended
 	waves      int              // how many there have been
 	abandoned  list.List[*call] // still running, and not yet named in Run's error
@@ -52,15 +54,15 @@ func (l *Loop) stop(cause error) {
 
 func (l *Loop) beginGrace() {
 	if s := &l.shutdown; s.stage == running {
-		s.stage, s.timer.Value = inGrace, funcStep(l.escalate)
-		l.arm(&s.timer, l.grace)
+		s.stage, s.timer.Value = inGrace, sched.Func(l.escalate)
+		l.sched.Arm(&s.timer, l.grace)
 	}
 }
 
 // panicked shuts the loop down for a panic that only Run can raise.
 func (l *Loop) panicked(p *PanicError) {
 	if l.shutdown.panic != nil {
-		l.lose("a second panic", p)
+		l.ledger.Lose("a second panic", p)
 		return
 	}
 	l.shutdown.panic = p
@@ -77,7 +79,7 @@ func (l *Loop) taskEnded(co *Co) {
 	l.tasks.Remove(&co.sibling)
 	if p := co.panicked(); p != nil {
 		if p.carried != nil {
-			l.lose(co.Name(), p.carried)
+			l.ledger.Lose(co.Name(), p.carried)
 		}
 		if co.role != delegated {
 			l.panicked(p.panic)
@@ -95,7 +97,7 @@ func (l *Loop) taskEnded(co *Co) {
 func (l *Loop) nextWave() {
 	if s := &l.shutdown; !l.main.sibling.Linked() && s.wave == 0 && !l.tasks.Empty() {
 		if s.waves++; s.waves == maxWaves {
-			l.report(slog.LevelWarn, hook.ReportStraggler, "aio: tasks keep being started during shutdown; no more tasks or callbacks will run",
+			l.report(slog.LevelWarn, observe.ReportStraggler, "aio: tasks keep being started during shutdown; no more tasks or callbacks will run",
 				"task", l.tasks.Front().Value.Name())
 		}
 		l.cancelWave()
@@ -107,7 +109,7 @@ func (l *Loop) lateArrival(co *Co) {
 	if l.exhausted() {
 		co.cancel(ErrStopped)
 	} else if l.shutdown.wave == 0 {
-		l.schedule(funcStep(l.nextWave))
+		l.sched.Schedule(sched.Func(l.nextWave))
 	}
 }
 
@@ -141,7 +143,7 @@ func (l *Loop) cancelWave() {
 // escalate is the end of the grace period, and of each period after it.
 func (l *Loop) escalate() {
 	s := &l.shutdown
-	l.arm(&s.timer, max(l.grace, minPatience))
+	l.sched.Arm(&s.timer, max(l.grace, minPatience))
 	if s.stage == inGrace {
 		l.nameStragglers()
 	}
@@ -175,20 +177,15 @@ func (l *Loop) escalate() {
 func (l *Loop) nameStragglers() {
 	tasks, more := l.describe(maxNamed)
 	for _, t := range tasks {
-		l.report(slog.LevelWarn, hook.ReportStraggler, "aio: a task is still running after the grace period",
+		l.report(slog.LevelWarn, observe.ReportStraggler, "aio: a task is still running after the grace period",
 			"task", t.Name, "awaits", t.Awaits, "stack", t.Trace.String())
 	}
 	if more > 0 {
-		l.report(slog.LevelWarn, hook.ReportStraggler, "aio: more tasks are still running", "count", more)
+		l.report(slog.LevelWarn, observe.ReportStraggler, "aio: more tasks are still running", "count", more)
 	}
 }
 
 func (l *Loop) finished() bool { return l.tasks.Empty() && l.shutdown.abandoned.Empty() }
-
-// deadlocked reports whether a loop with nothing ready can never wake.
-func (l *Loop) deadlocked() bool {
-	return (*inside)(l).Timers() == 0 && l.expected == 0 && !l.watching && !l.exposed && !l.polling()
-}
 
 func (l *Loop) reportDeadlock() {
 	var b strings.Builder
@@ -207,16 +204,16 @@ func (l *Loop) reportDeadlock() {
 func (l *Loop) outcome() error {
 	s := &l.shutdown
 	s.stage = over
-	l.timers.Remove(&s.timer)
+	l.sched.Disarm(&s.timer)
 	err := l.main.err
 	switch {
 	case s.panic != nil || s.goexit:
 		// Run will not return, so the log is the only place left.
 		if err = l.main.failure(); err != nil && l.main.panicked() == nil && !nothingBut(err, errGoexit) {
-			l.lose(l.main.Name(), err)
+			l.ledger.Lose(l.main.Name(), err)
 		}
 	case s.deadlock != nil || s.background:
 		err = l.main.failure()
 	}
-	return join(append([]error{s.deadlock, err}, l.closeLedger()...)...)
+	return failure.Join(append([]error{s.deadlock, err}, l.ledger.Close()...)...)
 }

@@ -1,8 +1,8 @@
 package aio
 
 import (
-	"github.com/aio-go/aio/internal/hook"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
 
@@ -101,11 +101,8 @@ func (l *Loop) launch(co *Co, parent *Group) {
 	} else {
 		l.tasks.PushBack(&co.sibling)
 	}
-	if l.debug {
-		co.needRequests() // which sends every call down the path that checks
-	}
-	l.schedule(co)
-	l.notify(hook.Spawned, co, nil)
+	l.sched.Schedule((*resumption)(co))
+	l.notify(observe.Spawned, co, nil)
 	if parent == nil && l.shutdown.stage != running {
 		l.lateArrival(co)
 	}
@@ -113,21 +110,27 @@ func (l *Loop) launch(co *Co, parent *Group) {
 
 // Name returns the task's name, which is its function's unless [Task.Named] has
 // given it another.
-func (co *Co) Name() string {
-	if co.notes != nil && co.notes.name != nil {
-		return *co.notes.name
-	}
-	name, _ := stack.Func(co.entry)
-	return name
-}
+func (co *Co) Name() string { return (*observed)(co).Label().String() }
 
 // Named sets the name by which reports know t, and returns t. An empty name is
 // ignored.
 func (t *Task[T]) Named(name string) *Task[T] {
 	if name != "" {
-		t.co.needNotes().name = &name
+		t.co.setName(name)
 	}
 	return t
+}
+
+func (co *Co) setName(name string) {
+	l := co.loop
+	if co.unread() {
+		co.notes = &notes{name, co.notes.unread}
+		return
+	}
+	if l.lastName == nil || l.lastName.name != name {
+		l.lastName = &notes{name: name}
+	}
+	co.notes = l.lastName
 }
 
 // Name returns t's name; see [Co.Name].
@@ -143,16 +146,20 @@ func (t *Task[T]) Name() string { return t.co.Name() }
 func (t *Task[T]) Await(co *Co) (T, error) { return await(co, t.target(), &t.value) }
 
 // Result returns t's result, or [ErrInvalidState] while t is pending.
-func (t *Task[T]) Result() (T, error) { return t.value, t.co.observe() }
+func (t *Task[T]) Result() (T, error) { return t.value, t.co.read() }
 
 // State returns t's state.
-func (t *Task[T]) State() State { return t.co.state }
+func (t *Task[T]) State() State { return t.co.publicState() }
 
 // Done reports whether t has ended.
 func (t *Task[T]) Done() bool { return t.co.state != Pending }
 
 // Cancelled reports whether t has ended by being cancelled.
 func (t *Task[T]) Cancelled() bool { return t.co.state == Cancelled }
+
+// Failed reports whether t has ended with an error that is more than a cancellation.
+// That does not count as reading the error.
+func (t *Task[T]) Failed() bool { return t.co.failure() != nil }
 
 // Cancel asks t to stop, and reports false if t was already done. It only asks: t
 // is still pending, and unwinds from its suspension on a later turn. A task that
@@ -170,6 +177,6 @@ func (t *Task[T]) CancelCause(cause error) bool {
 func (t *Task[T]) Cancelling() int { return t.co.Cancelling() }
 
 // OnDone calls fn on a turn after t has ended. fn must not suspend.
-func (t *Task[T]) OnDone(fn func()) { t.co.onDone(fn) }
+func (t *Task[T]) OnDone(fn func()) { t.co.watch(&callback{fn: fn}) }
 
 func (t *Task[T]) target() target { return target{onTask, &t.co.promise, &t.co} }

@@ -1,6 +1,10 @@
 package aio
 
-import "time"
+import (
+	"time"
+
+	"github.com/aio-go/aio/internal/failure"
+)
 
 // Timeout runs body, and cancels it if it is still running after d. It returns
 // body's error, or [ErrTimeout] if its own cancellation unwound body, joined with
@@ -35,12 +39,12 @@ type Deadline struct{ scope *scope }
 // fired or its body has ended.
 func (d *Deadline) Move(when time.Time) bool {
 	s := d.scope
-	if s.co == nil || s.requested() {
+	if s.co == nil || s.own.Standing() {
 		return false
 	}
 	l := s.co.loop
 	l.verifyInside()
-	l.timers.Remove(&s.timer)
+	l.sched.Disarm(&s.timer)
 	s.timer.Value = nil
 	if !when.IsZero() {
 		s.expireAfter(time.Until(when))
@@ -51,18 +55,18 @@ func (d *Deadline) Move(when time.Time) bool {
 func (s *scope) expireAfter(d time.Duration) {
 	s.timer.Value = s
 	if d > 0 {
-		s.co.loop.arm(&s.timer, d)
+		s.co.loop.sched.Arm(&s.timer, d)
 		return
 	}
 	s.shared = true
-	s.co.loop.schedule(s)
+	s.co.loop.sched.Schedule(s)
 }
 
-// run is the end of s's time. It does nothing if, since s was put in the ready
+// Run is the end of s's time. It does nothing if, since s was put in the ready
 // queue, s has ended or its deadline has moved.
-func (s *scope) run() {
+func (s *scope) Run() {
 	switch {
-	case s.co == nil || s.requested() || s.timer.Armed() || s.timer.Value == nil:
+	case s.co == nil || s.own.Standing() || s.timer.Armed() || s.timer.Value == nil:
 	case s.kind == cleanupScope:
 		s.enforceBound()
 	default:
@@ -75,12 +79,12 @@ func (s *scope) concludeBounded(unwound bool, err error) error {
 	if s.co.requests == nil {
 		return err
 	}
-	cutShort := s.withdraw()
+	displaced := s.withdraw()
 	if unwound {
 		s.resumeUnwinding()
 	}
-	if unwound || cutShort && err != nil {
-		err = join(ErrTimeout, err)
+	if unwound || displaced && err != nil {
+		err = failure.Join(ErrTimeout, err)
 	}
 	return s.conclude(err)
 }

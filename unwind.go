@@ -6,28 +6,28 @@ import (
 	"log/slog"
 	"runtime"
 	"runtime/debug"
-	"slices"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/cancel"
+	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
 
-// maxSwallows is how often one request may be swallowed before its task is ended.
-// It leaves room for a bounded retry loop, or for layers of middleware.
-const maxSwallows = 16
+// The frames that the stack is searched for. The functions refer to these, so no
+// initializer can refer to the functions.
+var guardFrame, executeFrame, throwFrame string
 
-// The frames that the stack is searched for.
-const (
-	guardFrame   = stack.Module + ".(*Co).guard"
-	executeFrame = stack.Module + ".(*Co).execute"
-	throwFrame   = stack.Module + ".(*Co).rethrow"
-)
+func init() {
+	guardFrame = stack.Frame(stack.Entry((*Co).guard))
+	executeFrame = stack.Frame(stack.Entry((*Co).execute))
+	throwFrame = stack.Frame(stack.Entry((*Co).rethrow))
+}
 
 // unwinding is what a task keeps about its throws.
 type unwinding struct {
-	carried  []error // met on the way, and not yet returned by anything
-	reported bool    // a swallowed cancellation has been logged
-	killed   bool    // aio has called runtime.Goexit
+	carried  failure.Load // met on the way, and not yet returned by anything
+	reported bool         // a swallowed cancellation has been logged
+	killed   bool         // aio has called runtime.Goexit
 }
 
 // thrown is the value of the panic that unwinds a task.
@@ -45,6 +45,12 @@ func (co *Co) throw() {
 	co.rethrow()
 }
 
+// land is throw for a caller that unwinds, or ends the task, in its own way.
+func (co *Co) land() {
+	co.requests.Land()
+	co.loop.notify(observe.Thrown, co, nil)
+}
+
 // rethrow continues an unwinding that a scope has stopped.
 func (co *Co) rethrow() { panic((*thrown)(co)) }
 
@@ -54,7 +60,7 @@ func (co *Co) rethrow() { panic((*thrown)(co)) }
 // Every call that could suspend begins with it, and so should one of your own that
 // has a path without a suspension.
 func (co *Co) Checkpoint() {
-	if co.loop.current != co || co.requests != nil {
+	if co.loop.debug || co.loop.current != co || co.requests != nil {
 		co.checkpoint()
 	}
 }
@@ -62,8 +68,15 @@ func (co *Co) Checkpoint() {
 func (co *Co) checkpoint() {
 	co.checkHonest()
 	co.renewBound()
-	if co.has(overdue | insistent) {
+	if co.has(cancel.Overdue | cancel.Insistent) {
 		co.throw()
+	}
+}
+
+// renewBound sees that a task past a Cleanup's bound has a request to throw.
+func (co *Co) renewBound() {
+	if co.requests != nil {
+		co.requests.Renew()
 	}
 }
 
@@ -71,14 +84,14 @@ func (co *Co) checkpoint() {
 // cancellation since the innermost scope began.
 func (co *Co) checkHonest() {
 	co.verifyRunning()
-	var since uint64
+	var since cancel.Mark
 	if co.scope != nil {
 		since = co.scope.entered
 	}
 	if !co.landedSince(since) || inDeferredCall() {
 		return
 	}
-	if co.swallowed(since, callerPlace) == maxSwallows {
+	if co.swallowed(since, callerPlace) {
 		co.requests.killed = true
 		co.reportInterruptedPanic(true)
 		co.land()
@@ -100,24 +113,25 @@ func inDeferredCall() bool {
 	return true
 }
 
-func (co *Co) swallowed(since uint64, place func() string) (times uint8) {
+// swallowed reports whether the requests have been put off as often as they may be.
+func (co *Co) swallowed(since cancel.Mark, place func() string) (spent bool) {
 	if !co.requests.reported {
 		co.requests.reported = true
-		co.loop.report(slog.LevelError, hook.ReportSwallowed,
+		co.loop.report(slog.LevelError, observe.ReportSwallowed,
 			"aio: a task swallowed its cancellation with recover; use Co.Recover for panics, or Co.Catch and Co.Uncancel to refuse",
 			"task", co.Name(), "at", place())
 	}
-	return co.countSwallow(since)
+	return co.requests.PutOff(since, cancel.Swallowed)
 }
 
 // cancelledAnyway is called when a body has returned err. It reports whether the
 // body must count as unwound, because a cancellation was swallowed inside it or
 // before it. In that case err travels with the unwinding.
-func (co *Co) cancelledAnyway(since uint64, err error, place func() string) bool {
+func (co *Co) cancelledAnyway(since cancel.Mark, err error, place func() string) bool {
 	if co.landedSince(since) {
 		co.swallowed(since, place)
 	}
-	if !co.has(insistent) {
+	if !co.has(cancel.Insistent) {
 		return false
 	}
 	co.land()
@@ -127,7 +141,7 @@ func (co *Co) cancelledAnyway(since uint64, err error, place func() string) bool
 
 // caught is given what a deferred call of guard or execute has recovered, and
 // reports whether that is co's cancellation. anchor is in the deferring frame.
-func (co *Co) caught(value any, since uint64, anchor *stack.Anchor) bool {
+func (co *Co) caught(value any, since cancel.Mark, anchor *stack.Anchor) bool {
 	t, ok := value.(*thrown)
 	if !ok {
 		t = wrappedThrow(value)
@@ -160,7 +174,7 @@ func (co *Co) reportInterruptedPanic(exiting bool) {
 		case raiser && name == throwFrame:
 			thrownAbove = true
 		case raiser && thrownAbove:
-			co.loop.report(slog.LevelError, hook.ReportLostPanic,
+			co.loop.report(slog.LevelError, observe.ReportLostPanic,
 				"aio: a cancellation interrupted a deferred call during a panic, which is lost unless that call had recovered it; use Co.Finally for cleanup that suspends",
 				"task", co.Name(), "stack", string(debug.Stack()))
 			return
@@ -169,69 +183,6 @@ func (co *Co) reportInterruptedPanic(exiting bool) {
 		}
 		raiser = name == stack.Panic
 	}
-}
-
-// carry attaches err to the unwinding, unless it only repeats the cancellation.
-func (co *Co) carry(err error, echoes ...error) {
-	if err != nil && !nothingBut(err, echoes...) {
-		co.carryFailure(err)
-	}
-}
-
-// carryNew attaches the error of a handler or a cleanup, unless that has only
-// returned what it was given.
-func (co *Co) carryNew(err, given error) {
-	if err != nil && !repeats(err, given) {
-		co.carryFailure(err)
-	}
-}
-
-// A displacedPanic is a real panic that is carried because another panic, or a
-// Goexit, was already in flight or took its place.
-type displacedPanic struct{ *PanicError }
-
-func (d displacedPanic) Unwrap() error { return d.PanicError }
-
-// takeDisplacedPanic removes and returns the first one that is being carried, or nil.
-func (co *Co) takeDisplacedPanic() *PanicError {
-	rs := co.needRequests()
-	for i, err := range rs.carried {
-		if d, ok := err.(displacedPanic); ok { //nolint:errorlint // never wrapped here
-			rs.carried = slices.Delete(rs.carried, i, i+1)
-			return d.PanicError
-		}
-	}
-	return nil
-}
-
-func (co *Co) carryFailure(errs ...error) {
-	rs := co.needRequests()
-	rs.carried = append(rs.carried, errs...)
-}
-
-// holding runs fn with err, which may be nil, in the caller's hands. If fn does not
-// return, whatever ends it carries err on.
-func (co *Co) holding(err error, fn func()) {
-	returned := false
-	defer func() {
-		if !returned && err != nil {
-			co.carryFailure(err)
-		}
-	}()
-	fn()
-	returned = true
-}
-
-// unload removes and returns what has been carried beyond the first from errors.
-func (co *Co) unload(from int) error {
-	if co.requests == nil || len(co.requests.carried) <= from {
-		return nil
-	}
-	rs := co.requests
-	err := join(rs.carried[from:]...)
-	clear(rs.carried[from:])
-	rs.carried = rs.carried[:from]
-	return err
 }
 
 // killedError explains the end of a task that nobody outside had cancelled.

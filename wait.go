@@ -3,8 +3,9 @@ package aio
 import (
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 type waitKind uint8
@@ -22,14 +23,14 @@ const (
 // A wait is what a suspended task is waiting for.
 type wait struct {
 	kind   waitKind
-	chosen bool            // a WaitQueue woke the task
-	seen   uint32          // the last search for a cycle that came here
-	link   list.Node[step] // in the waiters of queue or future
-	queue  *WaitQueue      // onQueue
-	future *promise        // onFuture, onTask, onShield
-	task   *Co             // onTask, and onShield if a task is behind it
-	call   *call           // onCall
-	timer  timer           // onTimer
+	chosen bool                  // a WaitQueue woke the task
+	seen   uint32                // the last search for a cycle that came here
+	link   list.Node[sched.Step] // in the waiters of queue or future
+	queue  *WaitQueue            // onQueue
+	future *promise              // onFuture, onTask, onShield
+	task   *Co                   // onTask, and onShield if a task is behind it
+	call   *call                 // onCall
+	timer  sched.Timer           // onTimer
 }
 
 // awaited returns the task that co is awaiting, shielded or not, or nil.
@@ -47,7 +48,7 @@ func (co *Co) wake() {
 	case notWaiting:
 		return
 	case onTimer:
-		co.loop.timers.Remove(&w.timer)
+		co.loop.sched.Disarm(&w.timer)
 	case onQueue:
 		w.queue.waiters.Remove(&w.link)
 		w.queue.len--
@@ -61,17 +62,20 @@ func (co *Co) wake() {
 		w.call = nil
 	}
 	w.kind = notWaiting
-	co.loop.schedule(co)
+	co.loop.sched.Schedule((*resumption)(co))
 }
 
-// run is never called: the dispatcher resumes a task itself.
-func (*Co) run() { panic("aio: a task was run as a plain step") }
+// A resumption is a task as the step in which it runs.
+type resumption Co
+
+// Run is never called: the dispatcher resumes a task itself.
+func (*resumption) Run() { panic("aio: a task was run as a plain step") }
 
 // A waker is a task as a step that only wakes it, which takes a turn of its own,
 // as a timer's callback and a shield's relay do in asyncio.
 type waker Co
 
-func (w *waker) run() {
+func (w *waker) Run() {
 	co := (*Co)(w)
 	if co.worker == nil {
 		return
@@ -106,27 +110,27 @@ func (co *Co) suspend(how pause, line *WaitQueue, unclaimed func()) {
 		if how == inLine {
 			line.enter(co)
 		} else {
-			l.schedule(co)
+			l.sched.Schedule((*resumption)(co))
 		}
 	}
 	if co.requests != nil {
 		co.forwardOwed()
 	}
-	l.notify(hook.Suspended, co, nil)
+	l.notify(observe.Suspended, co, nil)
 	if next := l.next(); next != co {
 		self := &co.worker.coro
-		for l.coros.Aim(l.coroFor(next)); !l.coros.Reached(self); {
-			if resume, yield := l.coros.Route(self); resume != nil {
+		for l.crew.coros.Aim(l.crew.coroFor(next)); !l.crew.coros.Reached(self); {
+			if resume, yield := l.crew.coros.Route(self); resume != nil {
 				resume()
 			} else {
 				yield(struct{}{})
 			}
 		}
-		if l.probing != nil {
+		if l.crew.probing != nil {
 			co.answerProbes()
 		}
 	}
-	l.notify(hook.Resumed, co, nil)
+	l.notify(observe.Resumed, co, nil)
 	if how != prepared && co.asked() {
 		if unclaimed != nil && co.worker.wait.chosen {
 			unclaimed()
@@ -154,7 +158,7 @@ func (co *Co) Sleep(d time.Duration) {
 	co.Checkpoint()
 	w := &co.worker.wait
 	w.kind, w.timer.Value = onTimer, (*waker)(co)
-	co.loop.arm(&w.timer, d)
+	co.loop.sched.Arm(&w.timer, d)
 	co.park()
 	w.timer.Value = nil
 	if co.asked() {

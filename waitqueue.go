@@ -1,6 +1,9 @@
 package aio
 
-import "github.com/aio-go/aio/internal/list"
+import (
+	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/sched"
+)
 
 // A WaitQueue is a fair line of suspended tasks. It is all that a lock or a queue
 // needs to be safe under cancellation; package aiosync uses nothing else. The zero
@@ -9,7 +12,7 @@ import "github.com/aio-go/aio/internal/list"
 // An operation that may wait should call [Co.Checkpoint] first, even when it turns
 // out not to wait.
 type WaitQueue struct {
-	waiters list.List[step]
+	waiters list.List[sched.Step]
 	len     int
 }
 
@@ -26,12 +29,12 @@ func (q *WaitQueue) enter(co *Co) {
 		co.misuse("on a wait queue that another loop is using", "give each loop its own, and cross between loops with Do")
 	}
 	w := &co.worker.wait
-	w.kind, w.chosen, w.queue, w.link.Value = onQueue, false, q, co
+	w.kind, w.chosen, w.queue, w.link.Value = onQueue, false, q, (*resumption)(co)
 	q.waiters.PushBack(&w.link)
 	q.len++
 }
 
-func (q *WaitQueue) first() *Co { return q.waiters.Front().Value.(*Co) }
+func (q *WaitQueue) first() *Co { return (*Co)(q.waiters.Front().Value.(*resumption)) }
 
 // WakeOne wakes the task that has waited longest, and reports whether there was one.
 func (q *WaitQueue) WakeOne() bool {

@@ -13,19 +13,27 @@ type worker struct {
 	wait wait
 }
 
+// A crew is a loop's coroutines.
+type crew struct {
+	coros   coro.Set
+	root    *coro.Coro
+	idle    coro.Pool[*worker]
+	probing *stack.Trace // set while a task is resumed only to give its stack
+}
+
 // workerFor returns co's worker, or gives it one. Only the loop's own goroutine
 // calls it: making a coroutine would double the stack of a small task.
-func (l *Loop) workerFor(co *Co) *worker {
-	if co.worker == nil && !l.reuseWorker(co) {
-		l.idle.Missed()
+func (c *crew) workerFor(co *Co) *worker {
+	if co.worker == nil && !c.reuseWorker(co) {
+		c.idle.Missed()
 		co.worker = &worker{task: co}
 		co.worker.start()
 	}
 	return co.worker
 }
 
-func (l *Loop) reuseWorker(co *Co) bool {
-	w, ok := l.idle.Get()
+func (c *crew) reuseWorker(co *Co) bool {
+	w, ok := c.idle.Get()
 	if ok {
 		co.worker, w.task = w, co
 	}
@@ -33,11 +41,21 @@ func (l *Loop) reuseWorker(co *Co) bool {
 }
 
 // coroFor returns where control must go for co, a result of next, to run.
-func (l *Loop) coroFor(co *Co) *coro.Coro {
-	if co == nil || co.worker == nil && !l.reuseWorker(co) {
-		return l.root
+func (c *crew) coroFor(co *Co) *coro.Coro {
+	if co == nil || co.worker == nil && !c.reuseWorker(co) {
+		return c.root
 	}
 	return &co.worker.coro
+}
+
+// switchTo passes control from the loop's own goroutine to w, which ends if it has
+// no task.
+func (c *crew) switchTo(w *worker) { c.coros.Switch(c.root, &w.coro) }
+
+func (c *crew) dismissAll() {
+	for w, ok := c.idle.Get(); ok; w, ok = c.idle.Get() {
+		c.switchTo(w)
+	}
 }
 
 // start makes w's coroutine, which runs one task after another until it is resumed
@@ -46,29 +64,30 @@ func (w *worker) start() {
 	w.coro.Start(func(yield coro.Yield) {
 		w.coro.Bind(yield)
 		l := w.task.loop
-		l.admitGoroutine()
+		leave := l.admitGoroutine()
 		defer func() {
+			defer leave()
 			if value := recover(); value != nil {
 				panic(value) // from an observer or a log handler, not from a task
 			}
 			if w.task != nil {
 				w.task.exited()
 				l.current = nil
-				l.coros.Die(&w.coro)
+				l.crew.coros.Die(&w.coro)
 			}
 		}()
 		for w.task != nil {
 			w.task.begin()
 			to, stays := w.moveOn(w.task.execute())
 			if !stays {
-				l.coros.Aim(to)
+				l.crew.coros.Aim(to)
 				return
 			}
 			if to != nil {
-				l.coros.Rest(&w.coro, to)
+				l.crew.coros.Rest(&w.coro, to)
 			}
 		}
-		l.coros.Aim(l.root)
+		l.crew.coros.Aim(l.crew.root)
 	})
 }
 
@@ -87,26 +106,23 @@ func (w *worker) moveOn(e exit) (to *coro.Coro, stays bool) {
 		return nil, true
 	}
 	w.task = nil
-	return l.coroFor(next), l.idle.Put(w)
+	return l.crew.coroFor(next), l.crew.idle.Put(w)
 }
-
-// dismiss ends an idle worker. Only the loop's own goroutine may call it.
-func (l *Loop) dismiss(w *worker) { l.coros.Switch(l.root, &w.coro) }
 
 // trace returns the stack of a suspended task, by resuming it just to ask. Only
 // the loop's own goroutine may call it.
 func (co *Co) trace() (trace stack.Trace) {
 	if l := co.loop; co.worker != nil {
-		l.probing = &trace
-		l.coros.Switch(l.root, &co.worker.coro)
-		l.probing = nil
+		l.crew.probing = &trace
+		l.crew.switchTo(co.worker)
+		l.crew.probing = nil
 	}
 	return trace
 }
 
 func (co *Co) answerProbes() {
-	for l := co.loop; l.probing != nil; {
-		*l.probing = stack.Here()
-		l.coros.Switch(&co.worker.coro, l.root)
+	for l := co.loop; l.crew.probing != nil; {
+		*l.crew.probing = stack.Here()
+		l.crew.coros.Switch(&co.worker.coro, l.crew.root)
 	}
 }

@@ -17,6 +17,7 @@ var tools = []struct {
 	options func() []aio.Option
 }{
 	{"off", func() []aio.Option { return nil }},
+	{"WithDebug", func() []aio.Option { return []aio.Option{aio.WithDebug()} }},
 	{"Watchdog", func() []aio.Option { return []aio.Option{aiodebug.Watchdog(time.Minute)} }},
 	{"Monitor", func() []aio.Option { return []aio.Option{new(aiodebug.Monitor).Option()} }},
 	{"Timeline", func() []aio.Option { return []aio.Option{aiodebug.NewTimeline(100_000).Option()} }},

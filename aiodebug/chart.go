@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
 
@@ -99,35 +99,35 @@ func (t *Timeline) chart() *chart {
 // add draws the event numbered at.
 func (l *lane) add(at int, r record, site stack.Site, by *lane) {
 	switch r.kind {
-	case hook.Spawned:
+	case observe.Spawned:
 		l.become(at, shape{Kind: queuedShape, Label: "not started"})
-	case hook.Resumed:
+	case observe.Resumed:
 		if l.state < 0 && at > 0 { // the suspension has been dropped
 			l.Shapes, l.state = slices.Insert(l.Shapes, 0, shape{Kind: waitShape, Label: "waiting"}), 0
 		}
 		l.run(at)
-	case hook.Started, hook.CallbackBegan:
+	case observe.Started, observe.CallbackBegan:
 		l.run(at)
-	case hook.Suspended:
+	case observe.Suspended:
 		l.become(at, shape{Kind: waitShape, Label: cmp.Or(site.Call, "waiting"), Detail: site.Place})
-	case hook.CallbackEnded:
+	case observe.CallbackEnded:
 		l.endAll(at)
-	case hook.CleanupBegan:
+	case observe.CleanupBegan:
 		l.cleanups = append(l.cleanups, l.draw(at, shape{Kind: cleanupShape, Label: "cleanup"}))
 		l.run(at)
-	case hook.CleanupEnded:
+	case observe.CleanupEnded:
 		if n := len(l.cleanups) - 1; n >= 0 {
 			l.Shapes[l.cleanups[n]].To, l.cleanups = at, l.cleanups[:n]
 		}
 		l.run(at)
-	case hook.Thrown:
+	case observe.Thrown:
 		l.draw(at, shape{Kind: throwShape, Label: "thrown"})
-	case hook.Requested, hook.Ended:
+	case observe.Requested, observe.Ended:
 		s := wordShapes[r.word]
 		if s.Detail = r.text; by != nil {
 			s.By = &by.index
 		}
-		if l.draw(at, s); r.kind == hook.Ended {
+		if l.draw(at, s); r.kind == observe.Ended {
 			l.endAll(at)
 		}
 	}

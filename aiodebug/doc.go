@@ -11,13 +11,13 @@ package aiodebug
 
 import (
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
-// observe returns an option that calls attach for each loop that it is given to, and
+// observing returns an option that calls attach for each loop that it is given to, and
 // sends that loop's events to the function that attach returns.
-func observe(attach func(hook.Observed) func(hook.Event)) aio.Option {
-	return hook.Option(hook.Observer{
-		Attach: func(l hook.Observed, o *hook.Observer) { o.Event = attach(l) },
+func observing(attach func(observe.Loop) func(observe.Event)) aio.Option {
+	return observe.Option(observe.Observer{
+		Attach: func(l observe.Loop, o *observe.Observer) { o.Event = attach(l) },
 	}).(aio.Option)
 }

@@ -49,5 +49,5 @@ func ownFrames(traceback string) string {
 
 func isMachinery(function string) bool {
 	return strings.HasPrefix(function, stack.Module+".") || strings.HasPrefix(function, stack.Module+"/internal/") ||
-		strings.HasPrefix(function, "iter.Pull")
+		stack.InPull(function)
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 // A mirror is a copy of a loop's tree of tasks, for when the loop is stuck and its
@@ -16,35 +16,35 @@ import (
 type mirror struct {
 	mu      sync.Mutex
 	watch   stopwatch
-	tasks   map[hook.Task]image
+	tasks   map[observe.Task]image
 	spawned int
 }
 
 // An image is a task in a mirror.
 type image struct {
 	number       int
-	task, parent hook.Task // only to be compared
-	label        hook.Label
+	task, parent observe.Task // only to be compared
+	label        observe.Label
 	goroutine    string // "" until it has started
 }
 
 func newMirror() *mirror {
-	return &mirror{watch: newStopwatch(), tasks: make(map[hook.Task]image)}
+	return &mirror{watch: newStopwatch(), tasks: make(map[observe.Task]image)}
 }
 
-func (m *mirror) record(e hook.Event) {
+func (m *mirror) record(e observe.Event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.watch.record(e)
 	switch e.Kind {
-	case hook.Spawned:
+	case observe.Spawned:
 		m.spawned++
 		m.tasks[e.Task] = image{number: m.spawned, task: e.Task, parent: e.Task.Parent(), label: e.Task.Label()}
-	case hook.Started:
+	case observe.Started:
 		im := m.tasks[e.Task]
 		im.label, im.goroutine = m.watch.step.label, m.watch.step.goroutine
 		m.tasks[e.Task] = im
-	case hook.Ended:
+	case observe.Ended:
 		delete(m.tasks, e.Task)
 	}
 }
@@ -66,7 +66,7 @@ func (m *mirror) describe() (holdUp string, entries []entry, more int) {
 	}
 
 	slices.SortFunc(images, func(a, b image) int { return cmp.Compare(a.number, b.number) })
-	order, depths := inTreeOrder(images, func(im image) (self, parent hook.Task) { return im.task, im.parent })
+	order, depths := inTreeOrder(images, func(im image) (self, parent observe.Task) { return im.task, im.parent })
 	for _, i := range order[:min(len(order), maxDumped)] {
 		im := images[i]
 		e := entry{depth: depths[i], name: im.label.String(), state: "is suspended", frames: ownFrames(stacks[im.goroutine])}

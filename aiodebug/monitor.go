@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 const (
@@ -32,7 +32,7 @@ type Monitor struct {
 // Option returns the option that puts a loop under m until it ends. Any number of
 // loops may be given it.
 func (m *Monitor) Option() aio.Option {
-	return observe(func(l hook.Observed) func(hook.Event) {
+	return observing(func(l observe.Loop) func(observe.Event) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.started++
@@ -91,7 +91,7 @@ func setContentType(w http.ResponseWriter, contentType string) {
 }
 
 type monitored struct {
-	loop   hook.Observed
+	loop   observe.Loop
 	number int
 	mirror *mirror
 
@@ -102,7 +102,7 @@ type monitored struct {
 // An answer is a loop's description of itself.
 type answer struct {
 	ready chan struct{}
-	tasks []hook.TaskInfo
+	tasks []observe.TaskInfo
 	more  int
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
 
@@ -23,8 +23,8 @@ type stopwatch struct {
 // A step is a task's run from one suspension to the next, or a callback.
 type step struct {
 	running   bool
-	task      hook.Task // nil for a callback; only to be compared
-	label     hook.Label
+	task      observe.Task // nil for a callback; only to be compared
+	label     observe.Label
 	goroutine string
 	began     time.Duration
 }
@@ -33,17 +33,17 @@ func newStopwatch() stopwatch {
 	return stopwatch{epoch: time.Now(), goroutines: make(map[any]string)}
 }
 
-func (w *stopwatch) record(e hook.Event) {
+func (w *stopwatch) record(e observe.Event) {
 	switch e.Kind {
-	case hook.Spawned:
+	case observe.Spawned:
 		w.live++
-	case hook.Started, hook.Resumed:
+	case observe.Started, observe.Resumed:
 		w.step = step{true, e.Task, e.Task.Label(), w.goroutine(e.Task.Carrier()), time.Since(w.epoch)}
-	case hook.CallbackBegan:
+	case observe.CallbackBegan:
 		w.step = step{running: true, goroutine: w.goroutine(nil), began: time.Since(w.epoch)}
-	case hook.Suspended, hook.CallbackEnded:
+	case observe.Suspended, observe.CallbackEnded:
 		w.step = step{}
-	case hook.Ended:
+	case observe.Ended:
 		w.step = step{}
 		if w.live--; len(w.goroutines) > 2*w.live+spareGoroutines {
 			w.goroutines = make(map[any]string)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 // A Timeline records when tasks start, suspend, are asked to stop, are thrown into,
@@ -31,7 +31,7 @@ type record struct {
 	by    *track   // who made a request, if a task or callback did
 	where *callers // of a suspension
 	text  string   // a request's cause, or the error that a task ended with
-	kind  hook.Kind
+	kind  observe.Kind
 	word  word
 }
 
@@ -53,7 +53,7 @@ var owners = map[string]word{"Timeout": byTimeout, "Group": byGroup, "Cleanup": 
 // A track is a task, or all the callbacks of a loop.
 type track struct {
 	id, parent int
-	label      hook.Label
+	label      observe.Label
 }
 
 // callers is enough of a stack to reach from an observer to the program's own code.
@@ -74,24 +74,24 @@ func NewTimeline(capacity int) *Timeline {
 // Option returns the option that records a loop in t. Any number of loops may be
 // given it.
 func (t *Timeline) Option() aio.Option {
-	return observe(func(hook.Observed) func(hook.Event) {
-		return (&recorder{timeline: t, live: make(map[hook.Task]*track)}).record
+	return observing(func(observe.Loop) func(observe.Event) {
+		return (&recorder{timeline: t, live: make(map[observe.Task]*track)}).record
 	})
 }
 
 // A recorder turns the events of one loop into records.
 type recorder struct {
 	timeline   *Timeline
-	live       map[hook.Task]*track // the callbacks' is under nil
+	live       map[observe.Task]*track // the callbacks' is under nil
 	inCallback bool
 }
 
 var callbacksName = "(callbacks)"
 
-func (r *recorder) record(e hook.Event) {
+func (r *recorder) record(e observe.Event) {
 	rec := record{kind: e.Kind, track: r.live[e.Task]}
 	var where callers
-	if e.Kind == hook.Suspended {
+	if e.Kind == observe.Suspended {
 		runtime.Callers(5, where[:]) // past this call and the loop's that notify
 	}
 	if e.Err != nil {
@@ -103,33 +103,33 @@ func (r *recorder) record(e hook.Event) {
 	defer t.mu.Unlock()
 	if rec.track == nil {
 		t.tracks++
-		rec.track = &track{id: t.tracks, label: hook.Label{Given: &callbacksName}}
+		rec.track = &track{id: t.tracks, label: observe.Label{Given: &callbacksName}}
 		r.live[e.Task] = rec.track
 	}
 	if e.Task != nil {
 		rec.track.label = clipLabel(e.Task.Label())
 	}
 	switch e.Kind {
-	case hook.Spawned:
+	case observe.Spawned:
 		if parent := e.Task.Parent(); parent != nil {
 			rec.track.parent = r.live[parent].id
 		}
-	case hook.Suspended:
+	case observe.Suspended:
 		rec.where = t.share(where)
-	case hook.Requested:
+	case observe.Requested:
 		if rec.word = owners[e.Owner]; e.By != nil || r.inCallback {
 			rec.by = r.live[e.By]
 		}
-	case hook.Ended:
+	case observe.Ended:
 		rec.word = endingOf(e)
 		delete(r.live, e.Task)
-	case hook.CallbackBegan, hook.CallbackEnded:
-		r.inCallback = e.Kind == hook.CallbackBegan
+	case observe.CallbackBegan, observe.CallbackEnded:
+		r.inCallback = e.Kind == observe.CallbackBegan
 	}
 	t.add(rec)
 }
 
-func endingOf(e hook.Event) word {
+func endingOf(e observe.Event) word {
 	switch {
 	case e.Task.Cancelled():
 		return cancelled
@@ -140,12 +140,12 @@ func endingOf(e hook.Event) word {
 }
 
 // clipLabel returns label, or a short copy of a long one.
-func clipLabel(label hook.Label) hook.Label {
+func clipLabel(label observe.Label) observe.Label {
 	if label.Given == nil || len(*label.Given) <= maxText {
 		return label
 	}
 	short := clip(*label.Given)
-	return hook.Label{Given: &short}
+	return observe.Label{Given: &short}
 }
 
 func (t *Timeline) share(where callers) *callers {
@@ -175,13 +175,13 @@ func (t *Timeline) add(rec record) {
 
 // snapshot returns the records, oldest first, with their tracks as they are now, and
 // how many have been dropped.
-func (t *Timeline) snapshot() (records []record, labels map[*track]hook.Label, dropped int) {
+func (t *Timeline) snapshot() (records []record, labels map[*track]observe.Label, dropped int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	dropped = t.total - len(t.ring)
 	oldest := dropped % t.capacity
 	records = slices.Concat(t.ring[oldest:], t.ring[:oldest])
-	labels = make(map[*track]hook.Label)
+	labels = make(map[*track]observe.Label)
 	for _, r := range records {
 		if labels[r.track] = r.track.label; r.by != nil {
 			labels[r.by] = r.by.label

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 // maxIndent keeps the dump of a deep tree from growing with the square of its depth.
@@ -22,7 +22,7 @@ type entry struct {
 	frames  string
 }
 
-func describe(tasks []hook.TaskInfo) []entry {
+func describe(tasks []observe.TaskInfo) []entry {
 	entries := make([]entry, len(tasks))
 	for i, t := range tasks {
 		e := entry{depth: t.Depth, name: t.Name, state: t.State}
@@ -56,7 +56,7 @@ var stages = map[string]string{
 	"landed":    "thrown",
 }
 
-func describeRequest(r hook.RequestInfo) string {
+func describeRequest(r observe.RequestInfo) string {
 	text := "cancel requested"
 	if r.Count > 1 {
 		text += fmt.Sprintf(" %d times, first", r.Count)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 // stackDuty is the inverse of the share of time that a watchdog may spend on taking
@@ -25,7 +25,7 @@ func Watchdog(limit time.Duration) aio.Option {
 	if limit <= 0 {
 		panic(fmt.Sprintf("aiodebug: Watchdog was given a limit of %v; pass one above zero", limit))
 	}
-	return observe(func(l hook.Observed) func(hook.Event) {
+	return observing(func(l observe.Loop) func(observe.Event) {
 		w := &watchdog{loop: l, limit: limit, watch: newStopwatch()}
 		w.reporting.Lock() // the timer may fire before it has been stored
 		defer w.reporting.Unlock()
@@ -38,7 +38,7 @@ func Watchdog(limit time.Duration) aio.Option {
 // A watchdog's timer is armed only while the loop is busy, and is not moved at each
 // step: when it fires, it works out how long the step of the moment has left.
 type watchdog struct {
-	loop  hook.Observed
+	loop  observe.Loop
 	limit time.Duration
 	timer *time.Timer
 
@@ -52,7 +52,7 @@ type watchdog struct {
 	nextStack time.Time
 }
 
-func (w *watchdog) record(e hook.Event) {
+func (w *watchdog) record(e observe.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.watch.record(e); w.watch.step.running && !w.armed && w.watch.step != w.reported {
@@ -94,7 +94,7 @@ func (w *watchdog) report(s step, age time.Duration) {
 		args = append(args, "stack", frames)
 	}
 	// Logging is safe off the loop: it reads only what was set before the loop began.
-	w.loop.Log(slog.LevelWarn, message, append(args, hook.ReportKey, hook.ReportStall)...)
+	w.loop.Log(slog.LevelWarn, message, append(args, observe.ReportKey, observe.ReportStall)...)
 }
 
 // stackOf returns "" if it is too soon for another stack, or too late for s's.

@@ -6,7 +6,7 @@ import (
 	"net"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/driver"
 	"github.com/aio-go/aio/internal/list"
 	"github.com/aio-go/aio/internal/poll"
 )
@@ -71,7 +71,7 @@ func (e *endpoint) close(release func() error) error {
 
 // begin opens every call that may suspend.
 func (e *endpoint) begin(co *aio.Co) {
-	if hook.LoopOf(co) != e.host.loop {
+	if driver.LoopOf(co) != e.host.loop {
 		panic("aionet: task \"" + co.Name() + "\" used a connection or listener of another loop; " +
 			"give each loop its own, and cross between loops with aio.Do")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 // handshake runs conn's handshake on a goroutine, while a task does its I/O. The
@@ -36,10 +37,10 @@ func (c *Conn) handshake(co *aio.Co, conn *tls.Conn, w *wire) error {
 		w.await = func() error {
 			out := bytes.Clone(w.out.bytes())
 			w.out.discard(len(out))
-			c.end.host.loop.Post(func() {
+			c.end.host.loop.Post(sched.Func(func() {
 				flight = out
 				asked.Set()
-			})
+			}))
 			select {
 			case a := <-answers:
 				w.in.put(a.flight)

@@ -5,21 +5,21 @@ import (
 	"sync"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/driver"
 	"github.com/aio-go/aio/internal/list"
 )
 
-// A host is what this package keeps for one loop. It is the loop's hook.Poller.
+// A host is what this package keeps for one loop. It is the loop's sched.Poller.
 type host struct {
 	kernel
-	loop    hook.Loop
+	loop    driver.Loop
 	open    list.List[io.Closer]
 	helpers sync.WaitGroup // the portable back end's goroutines
 	names   map[string]*memoryListener
 }
 
 func hostOf(co *aio.Co) *host {
-	loop := hook.LoopOf(co)
+	loop := driver.LoopOf(co)
 	if h, ok := loop.Poller().(*host); ok {
 		return h
 	}

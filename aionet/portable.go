@@ -16,6 +16,7 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/poll"
+	"github.com/aio-go/aio/internal/sched"
 )
 
 const (
@@ -34,10 +35,10 @@ func (e *errand) start(h *host, call, done func()) {
 	e.running = true
 	h.helpers.Go(func() {
 		call()
-		h.loop.Post(func() {
+		h.loop.Post(sched.Func(func() {
 			e.running = false
 			done()
-		})
+		}))
 	})
 }
 

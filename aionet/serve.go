@@ -2,7 +2,6 @@ package aionet
 
 import (
 	"errors"
-	"log/slog"
 	"net"
 	"slices"
 	"syscall"
@@ -50,7 +49,7 @@ func Serve(co *aio.Co, l *Listener, handler func(*aio.Co, *Conn) error) error {
 				delete(unstarted, c)
 				defer c.Close()
 				if err := handler(co, c); err != nil {
-					l.end.host.loop.Log(slog.LevelError, "aionet: a handler failed", "peer", c.RemoteAddr(), "err", err)
+					co.Logger().ErrorContext(co.Values(), "aionet: a handler failed", "peer", c.RemoteAddr(), "err", err)
 				}
 				return nil
 			}).Named("aionet handler")
@@ -65,7 +64,7 @@ func acceptPatiently(co *aio.Co, l *Listener) (*Conn, error) {
 			return c, err
 		}
 		if pause == firstBackoff {
-			l.end.host.loop.Log(slog.LevelWarn, "aionet: cannot accept for now; backing off", "err", err)
+			co.Logger().WarnContext(co.Values(), "aionet: cannot accept for now; backing off", "err", err)
 		}
 		co.Sleep(pause)
 	}

@@ -7,30 +7,30 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
 
 // A census knows the live tasks other than main, and where each was started.
 type census struct {
 	births int
-	live   map[hook.Task]birth
+	live   map[observe.Task]birth
 }
 
 type birth struct {
-	task   hook.Task
+	task   observe.Task
 	number int
 	trace  stack.Trace
 }
 
-func (c *census) record(e hook.Event) {
+func (c *census) record(e observe.Event) {
 	switch {
 	case c.live == nil: // the first event is main's start
-		c.live = make(map[hook.Task]birth)
-	case e.Kind == hook.Spawned:
+		c.live = make(map[observe.Task]birth)
+	case e.Kind == observe.Spawned:
 		c.births++
 		c.live[e.Task] = birth{e.Task, c.births, stack.Here()}
-	case e.Kind == hook.Ended:
+	case e.Kind == observe.Ended:
 		delete(c.live, e.Task)
 	}
 }

@@ -3,7 +3,7 @@ package aiotest
 import (
 	"fmt"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
 
@@ -17,7 +17,7 @@ type address struct {
 // A point is a task's start, or one of its suspensions.
 type point struct {
 	address
-	task  hook.Task
+	task  observe.Task
 	trace stack.Trace // of the suspension, or of the call that started the task
 }
 
@@ -46,7 +46,7 @@ func (m moment) String() string {
 }
 
 // describe says what the task was doing at m, which is a moment of p.
-func (p point) describe(m moment, target hook.Task) string {
+func (p point) describe(m moment, target observe.Task) string {
 	who, text := "it", ""
 	if p.task != target {
 		who = fmt.Sprintf("task %q", p.task.Name())
@@ -64,7 +64,7 @@ func (p point) describe(m moment, target hook.Task) string {
 
 // A throw is where a cancellation landed.
 type throw struct {
-	task  hook.Task
+	task  observe.Task
 	trace stack.Trace // nil if the task never started
 }
 

@@ -4,22 +4,28 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 // A reporter is the loop's log handler. Every report fails the test, except those
 // that a correct program makes too.
-type reporter struct{ trial *trial }
+type reporter struct {
+	trial *trial
+	attrs []slog.Attr
+}
 
 func (r reporter) Handle(_ context.Context, record slog.Record) error {
 	var b strings.Builder
 	b.WriteString(record.Message)
 	fault := false
+	record = record.Clone()
+	record.AddAttrs(r.attrs...)
 	for attr := range record.Attrs {
-		if value := attr.Value.String(); attr.Key == hook.ReportKey {
-			fault = value != hook.ReportAttempt
+		if value := attr.Value.String(); attr.Key == observe.ReportKey {
+			fault = value != observe.ReportAttempt
 		} else {
 			fmt.Fprintf(&b, "\n\t%s: %s", attr.Key, indent(value))
 		}
@@ -33,10 +39,12 @@ func (r reporter) Handle(_ context.Context, record slog.Record) error {
 
 func (reporter) Enabled(context.Context, slog.Level) bool { return true }
 
-// The loop derives no loggers, so these have nothing to keep.
+func (r reporter) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return reporter{r.trial, slices.Concat(r.attrs, attrs)}
+}
 
-func (r reporter) WithAttrs([]slog.Attr) slog.Handler { return r }
-func (r reporter) WithGroup(string) slog.Handler      { return r }
+// WithGroup flattens the group: the output is only for reading.
+func (r reporter) WithGroup(string) slog.Handler { return r }
 
 // indent indents every line of text but the first.
 func indent(text string) string {

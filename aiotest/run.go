@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 const (
@@ -47,7 +47,7 @@ func Run(t *testing.T, scenario Scenario, opts ...aio.Option) {
 // A trial is one run of a scenario.
 type trial struct {
 	t       *testing.T
-	loop    hook.Observed
+	loop    observe.Loop
 	census  census
 	givenUp bool
 }
@@ -57,21 +57,21 @@ func run(t *testing.T, scenario Scenario, opts []aio.Option, s *sweeper) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		tr := &trial{t: t}
-		opts := append(slices.Clip(opts), aio.WithDebug(), aio.WithLogger(slog.New(reporter{tr})), observe(hook.Observer{
-			Attach: func(l hook.Observed, _ *hook.Observer) { tr.loop = l },
+		opts := append(slices.Clip(opts), aio.WithDebug(), aio.WithLogger(slog.New(reporter{trial: tr})), observing(observe.Observer{
+			Attach: func(l observe.Loop, _ *observe.Observer) { tr.loop = l },
 			Event:  tr.census.record,
 		}))
 		ctx := context.Background() // which cannot end, so the loop can tell a deadlock
 		if s != nil {
 			s.trial = tr
 			ctx = context.WithValue(ctx, sweeperKey{}, s)
-			opts = append(opts, observe(hook.Observer{Event: s.record, Hold: s.hold}))
+			opts = append(opts, observing(observe.Observer{Event: s.record, Hold: s.hold}))
 		}
 		tr.run(ctx, scenario, opts)
 	})
 }
 
-func observe(o hook.Observer) aio.Option { return hook.Option(o).(aio.Option) }
+func observing(o observe.Observer) aio.Option { return observe.Option(o).(aio.Option) }
 
 func (tr *trial) run(ctx context.Context, scenario Scenario, opts []aio.Option) {
 	defer func() {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 // Shuffle runs scenario as [Run] does, once for each seed from 1 to seeds. The seed
@@ -25,7 +25,7 @@ func Shuffle(t *testing.T, seeds int, scenario Scenario, opts ...aio.Option) {
 		passed := t.Run(fmt.Sprintf("seed-%d", seed), func(t *testing.T) {
 			defer explain(t, func() string { return fmt.Sprintf("the ready tasks were shuffled with seed %d", seed) })
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
-			Run(t, scenario, append(slices.Clip(opts), observe(hook.Observer{Shuffle: random.Shuffle}))...)
+			Run(t, scenario, append(slices.Clip(opts), observing(observe.Observer{Shuffle: random.Shuffle}))...)
 		})
 		if !passed {
 			t.FailNow()

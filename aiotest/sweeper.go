@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
 
@@ -31,7 +31,7 @@ type sweeper struct {
 	marking     bool // the task being spawned is a target
 	targets     int
 	cancelled   *member // the target, once it has been
-	members     map[hook.Task]*member
+	members     map[observe.Task]*member
 	suspensions int
 }
 
@@ -45,37 +45,37 @@ type member struct {
 }
 
 func newSweeper(plan []moment) *sweeper {
-	return &sweeper{plan: plan, members: make(map[hook.Task]*member)}
+	return &sweeper{plan: plan, members: make(map[observe.Task]*member)}
 }
 
-func (s *sweeper) record(e hook.Event) {
-	if e.Kind == hook.Suspended {
+func (s *sweeper) record(e observe.Event) {
+	if e.Kind == observe.Suspended {
 		if s.suspensions++; s.suspensions == maxSuspensions {
 			s.trial.giveUp(fmt.Sprintf("is still running after %d suspensions", maxSuspensions))
 		}
 	}
 	switch m := s.members[e.Task]; {
-	case e.Kind == hook.Spawned:
+	case e.Kind == observe.Spawned:
 		s.admit(e)
 	case m == nil:
-	case e.Kind == hook.Suspended:
+	case e.Kind == observe.Suspended:
 		m.wait++
 		s.reach(m)
 		s.cancelAt(m, false)
-	case e.Kind == hook.Thrown && s.cancelled == m.target:
+	case e.Kind == observe.Thrown && s.cancelled == m.target:
 		t := throw{task: e.Task}
 		if e.By == e.Task {
 			t.trace = stack.Here()
 		}
 		s.throws = append(s.throws, t)
-	case e.Kind == hook.Requested:
+	case e.Kind == observe.Requested:
 		m.held = 0
-	case e.Kind == hook.Ended:
+	case e.Kind == observe.Ended:
 		delete(s.members, e.Task)
 	}
 }
 
-func (s *sweeper) admit(e hook.Event) {
+func (s *sweeper) admit(e observe.Event) {
 	m := &member{point: point{task: e.Task}}
 	switch parent := s.members[e.By]; {
 	case s.marking:
@@ -106,7 +106,7 @@ func (s *sweeper) reach(m *member) {
 }
 
 // hold is asked about each task that is ready to run.
-func (s *sweeper) hold(task hook.Task) bool {
+func (s *sweeper) hold(task observe.Task) bool {
 	m := s.members[task]
 	if m == nil {
 		return false

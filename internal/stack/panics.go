@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"runtime"
 	"unsafe"
 )
 
@@ -27,10 +26,8 @@ func trial() (word uintptr) {
 	var anchor Anchor
 	defer func() {
 		_ = recover()
-		var pcs [1]uintptr
-		runtime.Callers(2, pcs[:])
-		if runtime.FuncForPC(pcs[0]-1).Name() == Panic && occurrences(pcs[0], &anchor) > 1 {
-			word = pcs[0]
+		if pc := deferredBy(); occurrences(pc, &anchor) > 1 {
+			word = pc
 		}
 	}()
 	defer func() { panic("inner") }()

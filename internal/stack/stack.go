@@ -5,19 +5,54 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"path"
 	"reflect"
 	"runtime"
 	"strings"
 )
 
-// Module is the import path of the root package.
-const Module = "github.com/aio-go/aio"
+// Module is the root package's path, as the names of its functions have it.
+var Module = func() string {
+	own, _ := split(Frame(Entry(Here)))
+	return path.Dir(path.Dir(own))
+}()
 
 // The runtime's frames that run deferred calls.
-const (
-	Panic  = "runtime.gopanic"
-	Goexit = "runtime.Goexit"
+var (
+	Panic  = panicFrame()
+	Goexit = Frame(Entry(runtime.Goexit))
 )
+
+// The packages of the frames that lie under a task's.
+var (
+	runtimePackage = reflect.TypeFor[runtime.Frame]().PkgPath()
+	iterPackage    = reflect.TypeFor[iter.Seq[bool]]().PkgPath()
+)
+
+// Frame returns the name that Functions yields for the function at entry.
+func Frame(entry uintptr) string { return runtime.FuncForPC(entry).Name() }
+
+// panicFrame asks a deferred call who runs it, since no value names that function.
+func panicFrame() (name string) {
+	defer func() {
+		_ = recover()
+		name = Frame(deferredBy() - 1)
+	}()
+	panic("trial")
+}
+
+// deferredBy returns where its caller, a deferred call, returns to.
+func deferredBy() uintptr {
+	var pcs [1]uintptr
+	runtime.Callers(3, pcs[:])
+	return pcs[0]
+}
+
+// InPull reports whether frame is one under a coroutine of iter.Pull.
+func InPull(frame string) bool {
+	pkg, _ := split(frame)
+	return pkg == iterPackage
+}
 
 // Functions yields the name of each function on the stack, innermost first. It
 // walks little further than the loop reads.
@@ -28,7 +63,7 @@ func Functions() iter.Seq[string] {
 		for skip := 2; ; {
 			n := runtime.Callers(skip, pcs)
 			for _, pc := range pcs[:n] {
-				if !yield(runtime.FuncForPC(pc - 1).Name()) {
+				if !yield(Frame(pc - 1)) {
 					return
 				}
 			}
@@ -64,7 +99,8 @@ func (t Trace) Site() Site {
 			site.Place = fmt.Sprintf("%s:%d", f.File, f.Line)
 			break
 		}
-		if name := callName(f.Function); name != "" {
+		// A method of an unexported type is a user's call only if there is no other.
+		if name := callName(f.Function); exported(name) || site.Call == "" {
 			site.Call = name
 		}
 	}
@@ -106,7 +142,7 @@ func inLibrary(function string) bool {
 	if strings.HasSuffix(pkg, "_test") {
 		return false
 	}
-	return pkg == Module || pkg == "runtime" || pkg == "iter" ||
+	return pkg == Module || pkg == runtimePackage || pkg == iterPackage ||
 		strings.HasPrefix(pkg, Module+"/aio") || strings.HasPrefix(pkg, Module+"/internal/")
 }
 
@@ -117,21 +153,27 @@ func callName(function string) string {
 	pkg, name := split(function)
 	name = decorations.Replace(name)
 	last := name[strings.LastIndexByte(name, '.')+1:]
-	if !strings.HasPrefix(pkg, Module) || strings.Contains(pkg, "/internal/") || last == "" || last[0] < 'A' || last[0] > 'Z' {
+	if !strings.HasPrefix(pkg, Module) || strings.Contains(pkg, "/internal/") || !exported(last) {
 		return ""
 	}
 	return name
 }
 
+func exported(name string) bool { return name != "" && 'A' <= name[0] && name[0] <= 'Z' }
+
 // Entry returns the address of fn's code.
 func Entry[F any](fn F) uintptr { return reflect.ValueOf(fn).Pointer() }
 
-// Func returns the short name of the function at entry, and its file and line.
-func Func(entry uintptr) (name, place string) {
-	f := runtime.FuncForPC(entry)
-	file, line := f.FileLine(entry)
-	name = strings.TrimSuffix(f.Name(), "-fm")
-	return name[strings.LastIndexByte(name, '/')+1:], fmt.Sprintf("%s:%d", file, line)
+// Name returns the short name of the function at entry.
+func Name(entry uintptr) string {
+	name := strings.TrimSuffix(Frame(entry), "-fm")
+	return name[strings.LastIndexByte(name, '/')+1:]
+}
+
+// Place returns the file and line of the function at entry.
+func Place(entry uintptr) string {
+	file, line := runtime.FuncForPC(entry).FileLine(entry)
+	return fmt.Sprintf("%s:%d", file, line)
 }
 
 // Goroutine returns the number of the calling goroutine, as tracebacks print it.

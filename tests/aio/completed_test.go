@@ -159,3 +159,33 @@ func TestWaitThatTimesOutLeavesNothingOnItsHandles(t *testing.T) {
 		return nil
 	})
 }
+
+func TestWatchWakesOnceUnlessStopped(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		var woken []string
+		watch := func(h aio.Handle, name string) func() { return co.Watch(h, func() { woken = append(woken, name) }) }
+		f := aio.NewFuture[int](co)
+		watch(f, "kept")
+		watch(f, "stopped early")()
+		stopLate := watch(f, "stopped late")
+		_ = f.SetResult(1)
+		stopLate()
+		watch(f, "already done")
+		want(t, "woken in place", len(woken), 0)
+		co.Yield()
+		wantItems(t, "woken", woken, "kept", "already done")
+		return nil
+	})
+}
+
+func TestFailedTellsOfAFailureWithoutReadingIt(t *testing.T) {
+	e := try(t, func(co *aio.Co) error {
+		var failed []bool
+		for _, fn := range []func(*aio.Co) error{sleeps(0, nil), hang, sleeps(0, errA), failsInCleanup(errB)} {
+			failed = append(failed, cancelAfter(co, sec, fn).Failed())
+		}
+		wantItems(t, "Failed", failed, false, false, true, true)
+		return nil
+	})
+	wantIs(t, e.err, errA, errB)
+}

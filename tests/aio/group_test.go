@@ -160,3 +160,19 @@ func TestReturnedPanicErrorIsOnlyAFailure(t *testing.T) {
 		return nil
 	})
 }
+
+func TestGroupsCauseReachesTheBodyAndTheChildren(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		var causes []error
+		listen := func(co *aio.Co) error {
+			return co.Catch(nap(co, time.Hour), func(cause error) error { causes = append(causes, cause); return nil })
+		}
+		err := co.Group(func(g *aio.Group) error {
+			g.Go(listen)
+			co.After(sec, func() { g.CancelCause(errA) })
+			return listen(co)
+		})
+		wantItems(t, "causes", causes, errA, errA)
+		return err
+	})
+}

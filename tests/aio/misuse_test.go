@@ -3,6 +3,7 @@ package aio_test
 import (
 	"context"
 	"testing"
+	"testing/synctest"
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
@@ -63,4 +64,22 @@ func TestDebugModeCatchesUseFromAnotherGoroutine(t *testing.T) {
 		}
 		return nil
 	}, aio.WithDebug())
+}
+
+func TestDebugModeCatchesUseFromATaskOfAnotherLoop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		other := aio.Start(t.Context(), aio.WithDebug())
+		defer other.Stop() //nolint:errcheck // nothing ran on it that could fail
+		f, _ := aio.Do(t.Context(), other, func(co *aio.Co) (*aio.Future[int], error) { return aio.NewFuture[int](co), nil })
+		synctest.Wait()
+		e := tryIn(t.Context(), func(*aio.Co) error { return f.SetResult(1) }, aio.WithDebug())
+		wantText(t, e.panic, "Future.SetResult was called on a goroutine that is not the loop's")
+	})
+}
+
+func TestWaitRefusesAHandleOfAnotherLoop(t *testing.T) {
+	var foreign *aio.Future[int]
+	run(t, func(co *aio.Co) error { foreign = aio.NewFuture[int](co); return nil })
+	e := try(t, func(co *aio.Co) error { aio.Wait(co, aio.AllDone, foreign); return nil })
+	wantText(t, e.panic, `Wait was called in task "main" on a future or task of another loop`)
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/hook"
+	"github.com/aio-go/aio/internal/observe"
 )
 
 var (
@@ -111,7 +111,7 @@ func (h reportCounter) Handle(_ context.Context, r slog.Record) error {
 	for attr := range r.Attrs {
 		if err, ok := attr.Value.Any().(error); ok {
 			h.tally(h.logged, err)
-		} else if attr.Key == hook.ReportKey {
+		} else if attr.Key == observe.ReportKey {
 			h.mu.Lock()
 			h.reports[attr.Value.String()]++
 			h.mu.Unlock()
@@ -129,8 +129,8 @@ func play(program []op, patience time.Duration) *world {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	w.stop = stop
-	var loop hook.Loop
-	timers := hook.Option(hook.Observer{Attach: func(l hook.Observed, _ *hook.Observer) { loop = l }}).(aio.Option)
+	var loop observe.Loop
+	timers := observe.Option(observe.Observer{Attach: func(l observe.Loop, _ *observe.Observer) { loop = l }}).(aio.Option)
 
 	start, returned := time.Now(), false
 	func() {
@@ -158,15 +158,15 @@ func (w *world) audit(runReturned bool) {
 	for _, t := range w.tasks {
 		w.check(t.handle.Done() && t.started == t.ended, "a task did not end")
 	}
-	w.check(w.swallowed || w.reports[hook.ReportSwallowed] == 0, "honest code was reported as swallowing")
+	w.check(w.swallowed || w.reports[observe.ReportSwallowed] == 0, "honest code was reported as swallowing")
 	for f, isPanic := range w.occurred {
 		given := w.received[f]
-		if given == 0 && (!runReturned || w.reports[hook.ReportAbandoned] > 0) {
+		if given == 0 && (!runReturned || w.reports[observe.ReportAbandoned] > 0) {
 			given = w.logged[f] // there was no other way out
 		}
 		// Go discards a panic that a deferred call throws over. aio reports that, unless
 		// the program's own recover gets there first.
-		excused := w.awaited[f] > 0 || isPanic && (w.reports[hook.ReportLostPanic] > 0 || w.swallowed && w.deferred)
+		excused := w.awaited[f] > 0 || isPanic && (w.reports[observe.ReportLostPanic] > 0 || w.swallowed && w.deferred)
 		w.check(given == 1 || given == 0 && excused, fmt.Sprintf("%v came out %d times", f, given))
 		w.check(w.logged[f] <= 1, fmt.Sprintf("%v was logged %d times", f, w.logged[f]))
 	}

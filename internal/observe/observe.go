@@ -1,16 +1,23 @@
-package hook
+// Package observe is how a package watches a loop, and steers it in tests, without
+// aio exporting more. An observer sees tasks only through the interfaces here.
+package observe
 
 import (
+	"log/slog"
 	"time"
 
 	"github.com/aio-go/aio/internal/stack"
 )
 
+// Option returns an aio.Option that adds an observer to a loop. This package cannot
+// import aio, which fills it in.
+var Option func(Observer) any
+
 // An Observer watches a loop, and may steer it. Any field may be nil.
 type Observer struct {
 	// Attach is called before a loop starts, with that loop's own copy of the
 	// Observer. One that keeps state for each loop fills in the rest there.
-	Attach func(Observed, *Observer)
+	Attach func(Loop, *Observer)
 
 	// Event is called on the loop. It must not suspend.
 	Event func(Event)
@@ -23,13 +30,28 @@ type Observer struct {
 	Hold func(Task) bool
 }
 
-// Observed is a loop as observers see it.
-type Observed interface {
-	Loop
+// A Loop is an aio.Loop as observers see it. Only Post and Log may be called from
+// outside it.
+type Loop interface {
+	// Post runs fn on the loop soon, between two turns. It reports false, and fn
+	// does not run, if the loop has ended.
+	Post(fn func()) bool
 
-	// Stop begins the shutdown, as the end of Run's ctx would. It must be called
-	// on the loop.
+	// Log writes to the loop's logger.
+	Log(level slog.Level, message string, args ...any)
+
+	// AtExit runs fn after the last task has ended, before Run returns.
+	AtExit(fn func())
+
+	// Stop begins the shutdown, as the end of Run's ctx would.
 	Stop(cause error)
+
+	// Timers counts the timers of tasks and callbacks.
+	Timers() int
+
+	// Tasks describes the first limit live tasks, each before its children, and
+	// counts the rest. It must be called from a function given to Post.
+	Tasks(limit int) (tasks []TaskInfo, more int)
 }
 
 // A Task is a task as observers see it. It is comparable. Its methods must be
@@ -59,8 +81,7 @@ func (l Label) String() string {
 	if l.Given != nil {
 		return *l.Given
 	}
-	name, _ := stack.Func(l.Entry)
-	return name
+	return stack.Name(l.Entry)
 }
 
 // An Event is something that happened to a task.

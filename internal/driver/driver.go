@@ -1,0 +1,20 @@
+// Package driver is how a package gives a loop I/O, without aio exporting more. A
+// driver sees the loop's scheduler, and nothing of its tasks: it wakes those through
+// aio's exported calls.
+package driver
+
+import "github.com/aio-go/aio/internal/sched"
+
+// LoopOf returns the loop of a *aio.Co. Unlike Co.Loop, it does not count as opening
+// a way in from outside. This package cannot import aio, which fills it in.
+var LoopOf func(co any) Loop
+
+// A Loop is the part of a [sched.Scheduler] that a driver may use. Only Post may be
+// called from outside the loop.
+type Loop interface {
+	Post(sched.Step) bool
+	Expect(delta int)
+	Poller() sched.Poller
+	SetPoller(sched.Poller)
+	AtExit(fn func())
+}

@@ -1,0 +1,39 @@
+package aio
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+
+	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/observe"
+)
+
+// maxNamed bounds every list of tasks in an error or a report.
+const maxNamed = 100
+
+// Logger returns the logger that the loop's reports go to; see [WithLogger].
+func (co *Co) Logger() *slog.Logger { return co.loop.log() }
+
+func (l *Loop) log() *slog.Logger { return cmp.Or(l.logger, slog.Default()) }
+
+func (l *Loop) report(level slog.Level, kind, message string, args ...any) {
+	l.log().Log(&l.values, level, message, append(args, observe.ReportKey, kind)...)
+}
+
+// track reports err unless p is read before it is collected or the loop ends. task
+// is "" for a future.
+func (l *Loop) track(p *promise, task string, err error) {
+	n := p.notes.clone()
+	p.notes, n.unread = n, failure.Track(&l.ledger, p, task, err)
+}
+
+// reportUnread returns what Run is to return for err. A future's is only logged.
+func (l *Loop) reportUnread(task string, err error) error {
+	if task == "" {
+		l.report(slog.LevelError, observe.ReportUnobserved, "aio: a future's error was never read", "err", err)
+		return nil
+	}
+	l.report(slog.LevelError, observe.ReportUnobserved, "aio: a task failed and nothing awaited it", "task", task, "err", err)
+	return fmt.Errorf("task %q: %w", task, err)
+}
