@@ -19,16 +19,18 @@ func await[T any](co *Co, t target, value *T) (T, error) {
 
 // awaitDone suspends until t is done. It fails only if that would close a cycle.
 func (co *Co) awaitDone(t target) error {
-	co.Checkpoint()
 	p := t.future
+	overdue := (co.loop.debug || co.loop.current != co || co.requests != nil) && co.overdue()
 	co.verifyOwn(p)
-	if p.state != Pending {
-		return nil
+	var cycle error
+	if p.state == Pending && t.task != nil {
+		cycle = co.checkCycle(t.task)
 	}
-	if t.task != nil {
-		if err := co.checkCycle(t.task); err != nil {
-			return err
-		}
+	if overdue && (cycle != nil || !co.passOverdue(t)) {
+		co.throw()
+	}
+	if p.state != Pending || cycle != nil {
+		return cycle
 	}
 	w := &co.worker.wait
 	w.kind, w.future, w.task, w.link.Value = t.kind, p, t.task, (*resumption)(co)
@@ -48,9 +50,23 @@ func (co *Co) awaitDone(t target) error {
 	if t.kind == onTask && p.state == Cancelled && p.unread() {
 		_ = p.read()
 		co.carryFailure(p.failure())
+	} else if t.task == nil {
+		_ = p.read() // the error, if any, came too late to matter to its waiter
 	}
 	co.throw()
 	return nil
+}
+
+// passOverdue cancels t for a request that is overdue, as the request would have if
+// it had come during the wait. It reports whether there is then anything to wait for.
+func (co *Co) passOverdue(t target) bool {
+	switch cause := co.requests.CauseAt(cancel.Overdue | cancel.Insistent); t.kind {
+	case onFuture:
+		t.future.cancel(cause)
+	case onTask:
+		return t.task.cancel(cause) && !co.doomed()
+	}
+	return false
 }
 
 // Shield returns a view of a through which no cancellation passes: a task that is

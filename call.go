@@ -2,13 +2,13 @@ package aio
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
 	"sync/atomic"
 	"time"
 
+	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
 	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/sched"
@@ -255,7 +255,7 @@ func (c *callContext) Deadline() (time.Time, bool) { return c.deadline, !c.deadl
 
 func (c *callContext) Err() error {
 	err := c.Context.Err()
-	if err != nil && errors.Is(context.Cause(c.Context), context.DeadlineExceeded) {
+	if err != nil && failure.Is(context.Cause(c.Context), context.DeadlineExceeded) {
 		return context.DeadlineExceeded
 	}
 	return err

@@ -10,10 +10,11 @@ import (
 
 // A callback is user code that runs outside any task, on the loop's own goroutine.
 type callback struct {
-	loop *Loop
-	fn   func() // nil once it has run or been stopped
-	link list.Node[sched.Step]
-	kind callbackKind
+	loop   *Loop
+	fn     func() // nil once it has run or been stopped
+	values *values
+	link   list.Node[sched.Step]
+	kind   callbackKind
 }
 
 type callbackKind uint8
@@ -33,10 +34,14 @@ func (c *callback) Run() {
 		if c.kind == fromAfter && l.tasks.Empty() || l.exhausted() {
 			return
 		}
+		c.values.label()
+		defer l.values.label()
 		l.notify(observe.CallbackBegan, nil, nil)
 		defer l.notify(observe.CallbackEnded, nil, nil)
 	}
+	l.calling = c.values
 	defer func() {
+		l.calling = nil
 		if value := recover(); value != nil {
 			l.panicked(asPanicError(value))
 		}
@@ -46,8 +51,9 @@ func (c *callback) Run() {
 
 // Watch is how a task builds a wait for several handles, as [AsCompleted] does. It
 // calls wake on a turn after h is done, unless stop has been called, which leaves
-// nothing behind on h. wake should only take note, and wake a [WaitQueue]. For work
-// that is to follow h whatever becomes of this task, use OnDone.
+// nothing behind on h. Defer stop: a Watch does not end with its task. wake must not
+// suspend, and should only take note and wake a [WaitQueue]. For work that is to
+// follow h, use OnDone.
 //
 // Watch never suspends, reads no result, and passes no cancellation to h.
 func (co *Co) Watch(h Handle, wake func()) (stop func()) {
@@ -73,7 +79,7 @@ func (co *Co) After(d time.Duration, fn func()) (stop func() bool) {
 	c := &struct {
 		callback
 		timer sched.Timer
-	}{callback: callback{loop: l, fn: fn, kind: fromAfter}}
+	}{callback: callback{loop: l, fn: fn, values: l.presentValues(co.values), kind: fromAfter}}
 	if d > 0 {
 		c.timer.Value = &c.callback
 		l.sched.Arm(&c.timer, d)

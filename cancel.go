@@ -97,10 +97,12 @@ func (s *scope) request(cause error) {
 }
 
 // insist makes an outside request that cannot be refused. It is not forwarded:
-// shutdown makes it of every task.
+// shutdown makes it of every task. One that has outlived the last is condemned.
 func (co *Co) insist(cause error) {
 	co.announce(nil, 0, cause)
-	co.requests.Insist(co.loop.plea(cause, 1))
+	if co.requests.Insist(co.loop.plea(cause, 1)) {
+		co.requests.condemned = true
+	}
 }
 
 // doom makes the request of a Cleanup whose time is up: of its own task, or with a

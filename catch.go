@@ -24,7 +24,7 @@ func (co *Co) Catch(body func() error, handler func(cause error) error) error {
 	_, err = co.guard(func() error { return handler(cause) })
 	if co.landedSince(s.entered) {
 		co.carryNew(err, cause)
-		co.rethrow()
+		co.unwind()
 	}
 	return s.conclude(err)
 }
@@ -48,21 +48,29 @@ func (co *Co) Uncancel() int {
 
 // Recover runs body, and returns a real panic in it as a [*PanicError]. Unlike the
 // built-in recover, it lets the task's cancellation pass.
-func (co *Co) Recover(body func() error) (err error) {
+func (co *Co) Recover(body func() error) error {
 	s := co.enter(plainScope)
 	defer s.leave()
-	ended := false
-	defer func() {
-		if ended {
-			return
-		}
-		if value := recover(); value != nil {
-			err = s.conclude(asPanicError(value))
-		}
-	}()
-	unwound, err := co.guard(body)
-	if ended = true; unwound {
-		co.rethrow()
+	panicked, unwound, err := co.guardAgainstPanics(body)
+	if unwound {
+		co.unwind()
+	}
+	if panicked && co.requests != nil && co.requests.Spent() {
+		co.carryFailure(err)
+		co.throw()
 	}
 	return s.conclude(err)
+}
+
+func (co *Co) guardAgainstPanics(body func() error) (panicked, unwound bool, err error) {
+	defer func() {
+		if panicked {
+			if value := recover(); value != nil {
+				err = co.panicError(value)
+			}
+		}
+	}()
+	panicked = true
+	unwound, err = co.guard(body)
+	return false, unwound, err
 }

@@ -1,7 +1,6 @@
 package aio
 
 import (
-	"errors"
 	"time"
 
 	"github.com/aio-go/aio/internal/cancel"
@@ -17,8 +16,9 @@ import (
 // fn, in the Cleanups inside it and in the children of its groups, and a running
 // [Call] is abandoned.
 func (co *Co) Cleanup(d time.Duration, fn func() error) error {
-	err := co.protect(co.enter(cleanupScope), d, fn)
-	return co.afterCleanup(err)
+	s := co.enter(cleanupScope)
+	co.spendRespite()
+	return co.afterCleanup(co.protect(s, d, fn), false)
 }
 
 func (co *Co) protect(s *scope, d time.Duration, fn func() error) error {
@@ -36,9 +36,9 @@ func (co *Co) protect(s *scope, d time.Duration, fn func() error) error {
 	return s.concludeBounded(co.guard(fn))
 }
 
-// afterCleanup returns err, unless a request insists on being thrown here.
-func (co *Co) afterCleanup(err error) error {
-	if co.has(cancel.Insistent) {
+// afterCleanup returns err, unless a request is spent, or insists on being thrown here.
+func (co *Co) afterCleanup(err error, spent bool) error {
+	if spent || co.has(cancel.Insistent) {
 		co.carryNew(err, nil)
 		co.throw()
 	}
@@ -71,45 +71,60 @@ func (s *scope) enforceBound() {
 // Then body's ending resumes. If body returned, Finally returns its error joined
 // with cleanup's. If it was cancelled or panicked, the unwinding goes on and takes
 // cleanup's error with it. Entering Finally never throws, so it can always guard a
-// result that the task has just been given.
+// result that the task has just been given. But a request waits for only sixteen
+// Finallys in a row: the last throws it when its cleanup has run.
 func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome error) error) error {
 	s := co.enter(plainScope)
-	since, ended := s.entered, false
+	defer s.leave()
+	co.spendRespite()
 	var outcome error
 	clean := func() error {
 		c := co.push(cleanupScope)
-		c.caught = since
+		c.caught = s.entered
 		return co.protect(c, d, func() error { return cleanup(outcome) })
 	}
-	defer func() {
-		defer s.leave()
-		if ended {
-			return
-		}
-		value := recover()
-		if outcome = ErrCancelled; value != nil {
-			outcome = asPanicError(value)
-		}
-		co.cleanUpUnder(outcome, clean)
-		co.supersede(since)
-		if value != nil {
-			panic(value)
-		}
-	}()
-	unwound, err := co.guard(body)
-	ended = true
-
+	panicked, unwound, err := co.guardOrCleanUp(body, &outcome, clean)
+	if panicked != nil {
+		co.passOn(panicked)
+	}
 	if unwound {
-		outcome = failure.Cancelled(co.requests.CauseSince(since), nil)
+		outcome = failure.Cancelled(co.requests.CauseSince(s.entered), nil)
 		co.carryNew(clean(), outcome)
-		co.rethrow()
+		co.unwind()
 	}
 	outcome = s.conclude(err)
 	co.holding(outcome, func() { err = clean() })
-	if outcome != nil && !errors.Is(err, outcome) {
+	if outcome != nil && !failure.Is(err, outcome) {
 		err = failure.Join(outcome, err)
 	}
-	return co.afterCleanup(err)
+	return co.afterCleanup(err, co.asked() && co.requests.PutOff(s.entered, cancel.Outwaited) <= 0)
+}
+
+// guardOrCleanUp is guard, but if a real panic or a Goexit leaves body, it sets outcome
+// and runs clean. It raises the panic again, or returns it for its caller to.
+func (co *Co) guardOrCleanUp(body func() error, outcome *error, clean func() error) (panicked *passing, unwound bool, err error) {
+	since, ended := co.scope.entered, false
+	defer func() {
+		if ended {
+			return
+		}
+		*outcome = ErrCancelled
+		if value := recover(); value != nil {
+			panicked = &passing{value: value, first: co.panicError(value)}
+			if last := co.needRequests().passing; last != nil && last.first == panicked.first {
+				panicked.times = last.times + 1
+			}
+			*outcome = panicked.first
+		}
+		co.cleanUpUnder(*outcome, clean)
+		co.supersede(since)
+		if panicked != nil && panicked.times < keptFrames {
+			co.passOn(panicked)
+		}
+	}()
+	unwound, err = co.guard(body)
+	ended = true
+	return nil, unwound, err
 }
 
 // cleanUpUnder runs clean while a real panic or a Goexit is in flight, which

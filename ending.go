@@ -46,6 +46,9 @@ func (co *Co) execute() (e exit) {
 }
 
 func (co *Co) place() string {
+	if stack.InLibrary(co.entry) { // a combinator's wrapper
+		return "the end of " + co.Name()
+	}
 	return stack.Place(co.entry)
 }
 
@@ -91,14 +94,14 @@ func (co *Co) finish(unwound bool, err error) {
 	}
 	l.sched.Schedule((*ending)(co))
 	co.settle(state, err)
-	if err != nil && co.parent == nil {
+	if err != nil && (co.parent == nil || co.role == starting) {
 		co.trackFailure()
 	}
 	l.notify(observe.Ended, co, err)
 }
 
-// trackFailure puts a top-level task's failure in the ledger, unless Run or Do is
-// sure to return or raise it.
+// trackFailure puts a failure that no group will take in the ledger, unless Run or Do
+// is sure to return or raise it.
 func (co *Co) trackFailure() {
 	if err := co.failure(); err != nil && co.role != delegated && co != co.loop.main && co.panicked() == nil && !failure.Same(err, errGoexit) {
 		co.loop.track(&co.promise, co.Name(), err)
@@ -131,7 +134,10 @@ type taskPanic struct {
 	carried error
 }
 
-func (co *Co) panicking(value any) error { return &taskPanic{co, asPanicError(value), co.unload(0)} }
+func (co *Co) panicking(value any) error {
+	p := co.panicError(value)
+	return &taskPanic{co, p, co.unload(0)}
+}
 
 func (p *taskPanic) Error() string { return failure.Join(p.panic, p.carried).Error() }
 

@@ -2,8 +2,6 @@ package aio
 
 import (
 	"errors"
-	"fmt"
-	"runtime/debug"
 
 	"github.com/aio-go/aio/internal/failure"
 )
@@ -11,11 +9,11 @@ import (
 var (
 	// ErrCancelled is what awaiting a cancelled future or task returns. A task
 	// never gets its own cancellation as an error. It matches [context.Canceled].
-	ErrCancelled = failure.ErrCancelled
+	ErrCancelled error = failure.ErrCancelled
 
 	// ErrTimeout is returned by a scope whose time ran out. It matches
 	// [context.DeadlineExceeded].
-	ErrTimeout = failure.ErrTimeout
+	ErrTimeout error = failure.ErrTimeout
 
 	// ErrInvalidState is returned by Result on a pending future, and by SetResult
 	// and SetError on one that is done.
@@ -33,29 +31,4 @@ var (
 // panic says more, even if its value is ErrCancelled.
 func nothingBut(err error, echoes ...error) bool {
 	return failure.NothingBut[*PanicError](err, echoes...)
-}
-
-// A PanicError is a real panic, with the stack on which it was raised. A panic
-// that crosses from one task or goroutine to another is raised again as a
-// *PanicError.
-type PanicError struct {
-	Value any
-	Stack []byte
-}
-
-// asPanicError must be called by the deferred call that recovered value, while
-// the frames that panicked are still on the stack.
-func asPanicError(value any) *PanicError {
-	if p, ok := value.(*PanicError); ok {
-		return p
-	}
-	return &PanicError{value, debug.Stack()}
-}
-
-func (p *PanicError) Error() string { return fmt.Sprintf("panic: %v\n\n%s", p.Value, p.Stack) }
-
-// Unwrap returns Value if it is an error.
-func (p *PanicError) Unwrap() error {
-	err, _ := p.Value.(error)
-	return err
 }

@@ -47,9 +47,8 @@ func First[T any](co *Co, release func(T), fns ...func(*Co) (T, error)) (winner 
 		}
 		return nil
 	})
-	if err != nil && co.Cancelling() > 0 {
-		// The group let failures take a cancellation's place, but here they are not the outcome.
-		_ = co.Catch(func() error { co.Yield(); return nil }, func(error) error { return err })
+	if err != nil {
+		err = co.Rethrow(err) // here the failures are not the outcome
 	}
 	returned = true
 	if won && err != nil {

@@ -2,6 +2,7 @@ package aio
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
@@ -55,7 +56,7 @@ type promise struct {
 	loop    *Loop
 	waiters list.List[sched.Step]
 	err     error
-	notes   *notes
+	notes   atomic.Pointer[notes]
 	state   State
 
 	// These are a task's, and are here only to fill the word that state begins.
@@ -65,18 +66,18 @@ type promise struct {
 	cancelling int32 // how many requests stood when it ended
 }
 
-// notes is what few futures and tasks have. Its name never changes, since tasks
-// share it and observers read it from other goroutines.
+// notes is what few futures and tasks have. It is replaced and never changed, since
+// tasks share it, and a name is read from other goroutines.
 type notes struct {
 	name   string
 	unread *failure.Entry // set while err is a failure that nothing has returned
 }
 
-func (n *notes) clone() *notes {
-	if n == nil {
-		return new(notes)
+func (p *promise) noted() notes {
+	if n := p.notes.Load(); n != nil {
+		return *n
 	}
-	return new(*n)
+	return notes{}
 }
 
 func (p *promise) publicState() State {
@@ -89,7 +90,7 @@ func (p *promise) publicState() State {
 // stopped reports whether p's failure, if it has one, is due to its cancellation.
 func (p *promise) stopped() bool { return p.state >= Cancelled }
 
-func (p *promise) unread() bool { return p.notes != nil && p.notes.unread != nil }
+func (p *promise) unread() bool { return p.noted().unread != nil }
 
 // settle ends p, and queues its waiters in the order in which they came.
 func (p *promise) settle(state State, err error) {
@@ -118,9 +119,9 @@ func (p *promise) read() error {
 	if p.state == Pending {
 		return ErrInvalidState
 	}
-	if p.unread() {
-		p.loop.ledger.Strike(p.notes.unread)
-		p.notes.unread = nil
+	if n := p.noted(); n.unread != nil {
+		p.loop.ledger.Strike(n.unread)
+		p.notes.Store(&notes{name: n.name})
 	}
 	return p.err
 }
@@ -136,7 +137,7 @@ func (p *promise) failure() error {
 // watch queues c when p is done, which may be now.
 func (p *promise) watch(c *callback) {
 	p.loop.verifyInside()
-	c.loop, c.link.Value = p.loop, c
+	c.loop, c.values, c.link.Value = p.loop, p.loop.presentValues(&p.loop.values), c
 	if p.state == Pending {
 		p.waiters.PushBack(&c.link)
 	} else {

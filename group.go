@@ -1,13 +1,14 @@
 package aio
 
 import (
-	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/aio-go/aio/internal/cancel"
 	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/sched"
 )
 
@@ -39,6 +40,7 @@ type Group struct {
 	room       WaitQueue
 
 	failed []*Co      // in the order in which they ended
+	excess int        // failures that were logged instead
 	panic  *taskPanic // the first of a child's
 }
 
@@ -49,7 +51,8 @@ type Group struct {
 //
 // If cancelled, Group cancels the children and waits for them, and then the
 // unwinding goes on. If there are failures it returns them instead, and the
-// cancellation is thrown at the next suspension.
+// cancellation is thrown at the next suspension. One request gives way to two groups
+// in a row, and no more: the third unwinds, and takes its failures along.
 func (co *Co) Group(body func(*Group) error) error {
 	s := co.enter(groupScope)
 	defer s.leave()
@@ -81,13 +84,18 @@ func (co *Co) Group(body func(*Group) error) error {
 	}
 	if failures == nil && err == nil {
 		s.resumeUnwinding()
-	} else if co.requests != nil {
-		co.requests.PutOff(s.entered, g.way())
+	} else if co.landedSince(s.entered) && co.requests.PutOff(s.entered, g.way()) <= 0 {
+		co.carryFailure(failures...)
+		co.carryNew(err, nil)
+		co.throw()
 	}
-	if err = s.conclude(err); failures == nil && err == nil {
-		return nil
+	if err = s.conclude(err); failures != nil || err != nil {
+		err = failure.All(append(failures, err)...)
 	}
-	return errors.Join(append(failures, err)...)
+	if unwound {
+		co.requests.concluded = err
+	}
+	return err
 }
 
 // failures returns those of the children, apart from the panic that g is to raise.
@@ -98,6 +106,9 @@ func (g *Group) failures() (errs []error) {
 		} else if g.panic.carried != nil {
 			errs = append(errs, g.panic.carried)
 		}
+	}
+	if g.excess > 0 {
+		errs = append(errs, fmt.Errorf("aio: and %d more failures, which were logged", g.excess))
 	}
 	return errs
 }
@@ -203,19 +214,30 @@ func (g *Group) childEnded(child *Co) {
 		g.joiner.WakeOne()
 	}
 	if err := child.failure(); err != nil {
-		g.failed = append(g.failed, child)
-		if p := child.panicked(); p != nil && g.panic == nil {
-			g.panic = p
-			g.stopAll(failure.AsCause(p.panic))
-		} else if !g.keepGoing {
-			g.stopAll(failure.AsCause(err))
-		}
+		g.childFailed(child, err)
 	}
 	g.dismissBackground()
 }
 
+func (g *Group) childFailed(child *Co, err error) {
+	switch p := child.panicked(); {
+	case p != nil && g.panic == nil:
+		g.failed, g.panic = append(g.failed, child), p
+		g.stopAll(failure.AsCause(p.panic))
+	case p == nil && child.role == starting: // the caller of Start has it
+	case g.keepGoing && len(g.failed) >= maxKeptFailures:
+		g.excess++
+		g.co.loop.report(slog.LevelError, observe.ReportExcess, "aio: a task failed in a group that has kept all the failures it can", "task", child.Name(), "err", err)
+	default:
+		if g.failed = append(g.failed, child); !g.keepGoing {
+			g.stopAll(failure.AsCause(err))
+		}
+	}
+}
+
 // Go starts fn as a child on a later turn, and never suspends. In a group that is
-// stopping, the child is cancelled before its first step.
+// stopping, the child is cancelled before its first step. In a group with a limit, Go
+// panics: use [Group.Submit].
 func (g *Group) Go(fn func(*Co) error) *Task[struct{}] {
 	t := newPlainTask(fn)
 	g.adopt(&t.co)
@@ -223,25 +245,33 @@ func (g *Group) Go(fn func(*Co) error) *Task[struct{}] {
 }
 
 func (g *Group) adopt(child *Co) {
-	l := g.co.loop
 	g.verifyOpen()
+	if g.limit > 0 {
+		g.co.misuse(fmt.Sprintf("on a group that has a limit of %d", g.limit), "use Group.Submit, which waits for room")
+	}
+	g.launch(child)
+}
+
+func (g *Group) launch(child *Co) {
 	if child.role != background {
-		if g.full() {
-			l.misuse(fmt.Sprintf("on a group that is at its limit of %d", g.limit), "use Group.Submit, which waits for room")
-		}
 		g.foreground++
 	}
-	if child.values = g.co.values; l.current != nil {
-		child.values = l.current.values
-	}
-	l.launch(child, g)
+	child.values = g.co.loop.presentValues(g.co.values)
+	g.co.loop.launch(child, g)
 	if g.phase == stopping {
 		child.cancel(g.cause)
 	}
 }
 
-func (g *Group) verifyOpen() {
+func (g *Group) verify() {
+	if g.co == nil {
+		misusedZero("Group", "use the one that Co.Group passes to its body")
+	}
 	g.co.loop.verifyInside()
+}
+
+func (g *Group) verifyOpen() {
+	g.verify()
 	if g.phase == closed {
 		g.co.loop.misuse("on a group that has ended", "start children before Co.Group returns, or use Co.Go")
 	}
@@ -253,7 +283,7 @@ func (g *Group) Cancel() { g.CancelCause(nil) }
 
 // CancelCause is Cancel with a reason, as in [Task.CancelCause].
 func (g *Group) CancelCause(cause error) {
-	g.co.loop.verifyInside()
+	g.verify()
 	if !g.joining || !g.empty() {
 		g.stopAll(cause)
 	}

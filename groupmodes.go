@@ -3,13 +3,21 @@ package aio
 import (
 	"fmt"
 
+	"github.com/aio-go/aio/internal/cancel"
 	"github.com/aio-go/aio/internal/stack"
 )
 
+// maxKeptFailures bounds the memory of a group that keeps going for ever.
+const maxKeptFailures = 1000
+
 // KeepGoing makes a child's failure leave the other children and the body running.
-// [Co.Group] still returns every failure, beside [ErrTimeout] if a timeout stops it.
+// [Co.Group] still returns the failures, beside [ErrTimeout] if a timeout stops it: the
+// first 1,000, and a count of the rest, each of which is logged as it comes.
 // A panic, or an error from the body, still stops the group.
-func (g *Group) KeepGoing() { g.keepGoing = true }
+func (g *Group) KeepGoing() {
+	g.verify()
+	g.keepGoing = true
+}
 
 // Background starts fn as a child that is cancelled once the body and the other
 // children have ended, such as a heartbeat. It does not count toward the limit. Its
@@ -17,13 +25,16 @@ func (g *Group) KeepGoing() { g.keepGoing = true }
 func (g *Group) Background(fn func(*Co) error) *Task[struct{}] {
 	t := newPlainTask(fn)
 	t.co.role = background
-	g.adopt(&t.co)
+	g.verifyOpen()
+	g.launch(&t.co)
 	return t
 }
 
 // SetLimit lets at most n children run at once, or any number if n is zero or less.
-// Start them with [Group.Submit]; any other way of passing the limit panics.
+// Start them with [Group.Submit] or [Group.Start]: [Group.Go] and [Spawn] cannot
+// wait for room, and panic.
 func (g *Group) SetLimit(n int) {
+	g.verify()
 	g.limit = n
 	g.room.WakeAll()
 }
@@ -31,12 +42,14 @@ func (g *Group) SetLimit(n int) {
 func (g *Group) full() bool { return g.limit > 0 && g.foreground >= g.limit }
 
 // Submit is [Group.Go], but suspends while the group is at its limit. A child that
-// calls it keeps its own place meanwhile, so if all of them do, none can go on.
+// calls it keeps its own place meanwhile. So if all of them do, and none has a timeout
+// open, the last one's fn is not run: its task fails with [ErrDeadlock] instead.
 //
 // If cancelled, Submit has started nothing, and the next waiter gets the room.
 func (g *Group) Submit(co *Co, fn func(*Co) error) *Task[struct{}] {
 	co.Checkpoint()
 	g.verifyOpen()
+	t := newPlainTask(fn)
 	if g.full() {
 		g.submitting++ // which keeps the group from ending meanwhile
 		defer func() {
@@ -46,27 +59,69 @@ func (g *Group) Submit(co *Co, fn func(*Co) error) *Task[struct{}] {
 				g.dismissBackground()
 			}
 		}()
-		for g.full() {
+		for g.full() && !g.jammedBy(co) {
 			g.room.Wait(co, func() { g.room.WakeOne() })
 		}
 	}
-	return g.Go(fn)
+	if g.full() {
+		err := fmt.Errorf("%w: all %d children of a full group wait in Submit for one of them to end, task %q last; "+
+			"hand the work to the group's body through a queue", ErrDeadlock, g.foreground, co.Name())
+		t.co.body = plainBody(func(*Co) error { return err })
+	}
+	g.launch(&t.co)
+	return t
+}
+
+// jammedBy reports whether, were co to wait for room, every child would for ever.
+func (g *Group) jammedBy(co *Co) bool {
+	if co.parent != g || co.role == background || g.room.Len() < g.foreground-1 || co.asked() {
+		return false
+	}
+	for child := range g.children.All() {
+		waits := child == co || child.worker != nil && child.worker.wait.queue == &g.room
+		if child.role != background && (!waits || child.timed()) {
+			return false
+		}
+	}
+	return true
+}
+
+// timed reports whether the task has a Timeout or a Cleanup open.
+func (co *Co) timed() bool {
+	for s := co.scope; s != nil; s = s.outer {
+		if s.kind == timeoutScope || s.kind == cleanupScope {
+			return true
+		}
+	}
+	return false
 }
 
 // Start is [Group.Submit], but also suspends until the child calls ready: when a
-// server is listening, say. It returns an error if the child ends before that; the
-// child's own failure goes to the group. ready must be called on the loop.
+// server is listening, say. Until then the child works for the caller. If it fails,
+// Start returns that failure, and the group goes on; if it ends in any other way,
+// Start returns an error that says so. ready must be called on the loop.
 //
-// If cancelled, Start leaves the child to the group.
+// If cancelled before ready is called, Start stops the child and waits for it.
 func (g *Group) Start(co *Co, fn func(co *Co, ready func()) error) (*Task[struct{}], error) {
-	ready := NewFuture[bool](co)
-	t := g.Submit(co, func(co *Co) error {
-		return fn(co, func() { _ = ready.SetResult(true) })
+	caller := co
+	t := g.Submit(co, func(child *Co) error {
+		return fn(child, func() {
+			child.loop.verifyInside()
+			if child.state == Pending && caller.awaited() == child && child.role == starting && !caller.has(cancel.Forwarded) {
+				child.role = ordinary
+				caller.wake()
+			}
+		})
 	})
-	t.co.entry = stack.Entry(fn)
-	t.OnDone(func() { _ = ready.SetResult(false) })
-	if ok, _ := ready.Await(co); !ok {
-		return t, fmt.Errorf("aio: task %q ended before it was ready", t.Name())
+	t.co.entry, t.co.role = stack.Entry(fn), starting
+	if err := co.awaitDone(t.target()); err != nil || t.co.role == ordinary {
+		return t, err
 	}
-	return t, nil
+	switch err := t.co.read(); {
+	case t.Failed() && t.co.panicked() == nil:
+		return t, t.co.failure()
+	case t.Cancelled():
+		return t, fmt.Errorf("aio: task %q ended before it was ready: %w", t.Name(), err)
+	}
+	return t, fmt.Errorf("aio: task %q ended before it was ready", t.Name())
 }

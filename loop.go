@@ -12,6 +12,7 @@ type Loop struct {
 	current *Co // the running task, or nil
 	settings
 	sched   sched.Scheduler
+	tenure  sched.Tenure[Co] // its holder is nil outside any task
 	crew    crew
 	scopes  spares[scope]
 	records spares[requests]
@@ -20,6 +21,7 @@ type Loop struct {
 	values   values // those of Run's ctx
 	main     *Co
 	tasks    list.List[*Co] // those in no group
+	calling  *values        // those of the running callback, or nil
 	lastName *notes         // shared by the tasks that were last given one name
 	exposed  bool           // user code holds the *Loop
 	shutdown shutdown
@@ -51,6 +53,7 @@ func (l *Loop) next() *Co {
 			l.sched.Take()
 			if co := (*Co)(r); co.worker != nil || co.requests == nil || !co.stillborn() {
 				l.current = co
+				l.tenure.Pass(co)
 				return co
 			}
 		} else if step == nil {
@@ -80,6 +83,7 @@ func (l *Loop) drive() {
 	}()
 	defer l.admitGoroutine()()
 	l.crew.root = l.crew.coros.Root()
+	l.resume()
 	for !finished {
 		switch co := l.next(); {
 		case co != nil:
@@ -90,6 +94,7 @@ func (l *Loop) drive() {
 		case l.sched.Peek() != nil:
 			step := l.sched.Peek()
 			l.sched.Take()
+			l.tenure.Pass(nil)
 			step.Run()
 		case l.awaitWork():
 			l.sched.BeginTurn()
@@ -98,6 +103,7 @@ func (l *Loop) drive() {
 			finished = true
 		}
 	}
+	l.rest()
 	l.sched.Close()
 	l.crew.dismissAll()
 	l.err = l.outcome()
@@ -107,6 +113,7 @@ func (l *Loop) drive() {
 // awaitWork does the chores, and waits while nothing is ready. It reports false when
 // the loop has ended.
 func (l *Loop) awaitWork() bool {
+	l.tenure.Pass(nil)
 	for {
 		l.sched.Chores()
 		l.armTrim()
@@ -119,12 +126,23 @@ func (l *Loop) awaitWork() bool {
 			}
 		case !l.sched.CanWake() && !l.exposed:
 			l.reportDeadlock()
-		case l.debug:
-			l.goroutines.SetAsleep(true)
-			l.sched.Wait()
-			l.goroutines.SetAsleep(false)
 		default:
+			l.rest()
 			l.sched.Wait()
+			l.resume()
 		}
+	}
+}
+
+// rest and resume enclose a wait in which the loop has nothing to do.
+func (l *Loop) rest() {
+	if l.tenure.Rest(); l.debug {
+		l.goroutines.SetAwake(false)
+	}
+}
+
+func (l *Loop) resume() {
+	if l.tenure.Resume(l.current); l.debug {
+		l.goroutines.SetAwake(true)
 	}
 }

@@ -15,6 +15,10 @@ func (l *Loop) misuse(fault, fix string) {
 	panic(fmt.Sprintf("aio: %s was called %s %s; %s", stack.Here().Site().Call, where, fault, fix))
 }
 
+func misusedZero(what, fix string) {
+	panic(fmt.Sprintf("aio: %s was called on a zero %s; %s", stack.Here().Site().Call, what, fix))
+}
+
 func (co *Co) misuse(fault, fix string) { co.loop.misuse(fault, fix) }
 
 // verify checks a call that does not suspend, which a callback may make too.
@@ -43,18 +47,24 @@ func (co *Co) wrongTask() {
 
 func (co *Co) verifyOwn(p *promise) {
 	if p.loop != co.loop {
+		if p.loop == nil {
+			p.loop.verifyInside()
+		}
 		co.misuse("on a future or task of another loop", "cross between loops with Call and Do")
 	}
 }
 
 // verifyInside checks, in debug mode, that the caller is on the loop.
 func (l *Loop) verifyInside() {
-	if l.debug {
+	if l == nil || l.debug {
 		l.verifyGoroutine()
 	}
 }
 
 func (l *Loop) verifyGoroutine() {
+	if l == nil {
+		misusedZero("Future or Task", "make one with NewFuture, Go or Spawn")
+	}
 	select {
 	case <-l.ended:
 		return // results may be read from anywhere now

@@ -43,10 +43,10 @@ func (t *observed) Cancelled() bool         { return t.state == Cancelled }
 func (t *observed) Carrier() any            { return t.worker }
 
 func (t *observed) Label() observe.Label {
-	if t.notes == nil || t.notes.name == "" {
-		return observe.Label{Entry: t.entry}
+	if n := t.notes.Load(); n != nil && n.name != "" {
+		return observe.Label{Given: &n.name, Entry: t.entry}
 	}
-	return observe.Label{Given: &t.notes.name, Entry: t.entry}
+	return observe.Label{Entry: t.entry}
 }
 
 func (t *observed) Parent() observe.Task {

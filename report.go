@@ -24,8 +24,7 @@ func (l *Loop) report(level slog.Level, kind, message string, args ...any) {
 // track reports err unless p is read before it is collected or the loop ends. task
 // is "" for a future.
 func (l *Loop) track(p *promise, task string, err error) {
-	n := p.notes.clone()
-	p.notes, n.unread = n, failure.Track(&l.ledger, p, task, err)
+	p.notes.Store(&notes{p.noted().name, failure.Track(&l.ledger, p, task, err)})
 }
 
 // reportUnread returns what Run is to return for err. A future's is only logged.

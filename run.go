@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/sched"
 )
@@ -33,7 +34,8 @@ func WithGrace(d time.Duration) Option {
 }
 
 // WithDebug makes it a panic to use the loop's tasks, futures, groups or wait
-// queues from another goroutine.
+// queues from another goroutine. On the loop's own goroutines it turns on
+// [runtime/debug.SetPanicOnFault], by which it knows them.
 func WithDebug() Option {
 	return func(s *settings) { s.debug = true }
 }
@@ -77,11 +79,13 @@ func newLoop(ctx context.Context, main func(*Co) error, opts []Option) *Loop {
 		opt(&l.settings)
 	}
 	l.sched.Init(ctx, sched.Func(func() { l.stop(ctxCause(ctx)) }))
+	l.tenure.Init()
 	l.ledger.Report = l.reportUnread
 	l.attachObservers()
 	l.values.from = ctx
 	l.main = &newPlainTask(main).co
-	l.main.values, l.main.notes = &l.values, &notes{name: "main"}
+	l.main.values = &l.values
+	l.main.notes.Store(&notes{name: "main"})
 	l.launch(l.main, nil)
 	return l
 }
@@ -91,7 +95,8 @@ func newLoop(ctx context.Context, main func(*Co) error, opts []Option) *Loop {
 // so that needs no goroutine that could outlive Run.
 func (l *Loop) run() error {
 	go l.drive()
-	l.sched.Attend(l.ended)
+	l.sched.Attend(l.ended, l.tenure.Ticks(), l.tick)
+	l.tenure.Stop()
 	if l.shutdown.panic != nil {
 		panic(l.shutdown.panic)
 	}
@@ -104,8 +109,8 @@ func (l *Loop) run() error {
 // ctxCause returns why ctx ended, in a form that also matches ctx.Err.
 func ctxCause(ctx context.Context) error {
 	cause, err := context.Cause(ctx), ctx.Err()
-	if errors.Is(cause, err) || errors.Is(ErrCancelled, err) {
+	if failure.Is(cause, err) || errors.Is(ErrCancelled, err) {
 		return cause
 	}
-	return errors.Join(cause, err)
+	return failure.Join(cause, err)
 }

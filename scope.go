@@ -134,14 +134,15 @@ func (s *scope) conclude(err error) error {
 // resumeUnwinding throws again if a request that landed inside s still stands.
 func (s *scope) resumeUnwinding() {
 	if s.co.landedSince(s.entered) {
-		s.co.rethrow()
+		s.co.unwind()
 	}
 }
 
 // supersede is called when a real panic or a Goexit, and not a cancellation, is
 // leaving a scope. A request that landed inside must outlive that panic's recovery.
 func (co *Co) supersede(since cancel.Mark) {
-	if co.requests != nil && !co.requests.killed {
-		co.requests.PutOff(since, cancel.Superseded)
+	// Recover gives up at zero. Only a task's own recover can take it this far.
+	if rs := co.requests; rs != nil && !rs.killed && rs.PutOff(since, cancel.Superseded) <= -cancel.Patience {
+		rs.condemned = true
 	}
 }

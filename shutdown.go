@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aio-go/aio/internal/cancel"
 	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
 	"github.com/aio-go/aio/internal/observe"
@@ -35,6 +36,7 @@ var errGraceOver = errors.New("aio: the grace period is over")
 type shutdown struct {
 	stage      shutdownStage
 	timer      sched.Timer
+	postponed  bool             // the grace period has been extended for a Cleanup
 	wave       int              // draining tasks that have not ended
 	waves      int              // how many there have been
 	abandoned  list.List[*call] // still running, and not yet named in Run's error
@@ -87,6 +89,10 @@ func (l *Loop) taskEnded(co *Co) {
 	}
 	if co == l.main {
 		l.beginGrace()
+		if s := &l.shutdown; s.postponed && s.stage == inGrace { // the others have had none yet
+			l.sched.Disarm(&s.timer)
+			l.sched.Arm(&s.timer, l.grace)
+		}
 	} else if co.draining {
 		l.shutdown.wave--
 	}
@@ -144,6 +150,10 @@ func (l *Loop) cancelWave() {
 func (l *Loop) escalate() {
 	s := &l.shutdown
 	l.sched.Arm(&s.timer, max(l.grace, minPatience))
+	if l.mainIsCleaningUp() {
+		s.postponed = true
+		return
+	}
 	if s.stage == inGrace {
 		l.nameStragglers()
 	}
@@ -171,6 +181,32 @@ func (l *Loop) escalate() {
 			continue
 		}
 		co.insist(errGraceOver)
+	}
+}
+
+// mainIsCleaningUp reports whether main, or a task in its groups, is in a Cleanup
+// within its bound. That may be stopping the other tasks in an order of its own.
+//
+// So that this cannot go on for ever, it counts only the tasks that were there when
+// the grace period first ended, and only so many Cleanups of each.
+func (l *Loop) mainIsCleaningUp() (cleaning bool) {
+	first := l.shutdown.stage == inGrace && !l.shutdown.postponed
+	for co, depth := range l.walk() {
+		if depth == 0 && co != l.main { // main comes first, if it is live
+			break
+		}
+		if first {
+			co.needRequests().respite = cancel.Patience
+		}
+		cleaning = cleaning || co.depth() > 0 && !co.doomed() && co.requests != nil && co.requests.respite > 0
+	}
+	return cleaning
+}
+
+// spendRespite is told of each Cleanup or Finally that a task begins.
+func (co *Co) spendRespite() {
+	if rs := co.requests; rs != nil && rs.respite > 0 && co.depth() == 0 {
+		rs.respite--
 	}
 }
 

@@ -29,6 +29,7 @@ type role uint8
 const (
 	ordinary   role = iota
 	background      // a child that its group does not wait for
+	starting        // a child that has yet to tell the caller of Start that it is ready
 	delegated       // started by Do, which returns its failure or raises its panic
 )
 
@@ -89,7 +90,7 @@ func (co *Co) Go(fn func(*Co) error) *Task[struct{}] {
 
 func (co *Co) adopt(child *Co) {
 	co.verify()
-	child.values = co.values
+	child.values = co.loop.presentValues(co.values)
 	co.loop.launch(child, nil)
 }
 
@@ -124,13 +125,13 @@ func (t *Task[T]) Named(name string) *Task[T] {
 func (co *Co) setName(name string) {
 	l := co.loop
 	if co.unread() {
-		co.notes = &notes{name, co.notes.unread}
+		co.notes.Store(&notes{name, co.noted().unread})
 		return
 	}
 	if l.lastName == nil || l.lastName.name != name {
 		l.lastName = &notes{name: name}
 	}
-	co.notes = l.lastName
+	co.notes.Store(l.lastName)
 }
 
 // Name returns t's name; see [Co.Name].
@@ -142,7 +143,8 @@ func (t *Task[T]) Name() string { return t.co.Name() }
 //
 // If cancelled, Await forwards the request to t and waits for t to end. If t
 // finishes all the same, Await returns its result, and the caller's next call that
-// could suspend throws.
+// could suspend throws. An Await that begins with such a request overdue also cancels
+// t and waits, and then always unwinds.
 func (t *Task[T]) Await(co *Co) (T, error) { return await(co, t.target(), &t.value) }
 
 // Result returns t's result, or [ErrInvalidState] while t is pending.
@@ -157,8 +159,8 @@ func (t *Task[T]) Done() bool { return t.co.state != Pending }
 // Cancelled reports whether t has ended by being cancelled.
 func (t *Task[T]) Cancelled() bool { return t.co.state == Cancelled }
 
-// Failed reports whether t has ended with an error that is more than a cancellation.
-// That does not count as reading the error.
+// Failed reports whether t has returned an error, panicked, or been cancelled and met
+// a failure in its cleanup. That does not count as reading the error.
 func (t *Task[T]) Failed() bool { return t.co.failure() != nil }
 
 // Cancel asks t to stop, and reports false if t was already done. It only asks: t

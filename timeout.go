@@ -39,6 +39,9 @@ type Deadline struct{ scope *scope }
 // fired or its body has ended.
 func (d *Deadline) Move(when time.Time) bool {
 	s := d.scope
+	if s == nil {
+		misusedZero("Deadline", "use the one that Co.TimeoutAt passes to its body")
+	}
 	if s.co == nil || s.own.Standing() {
 		return false
 	}
@@ -86,16 +89,30 @@ func (s *scope) concludeBounded(unwound bool, err error) error {
 	if unwound || displaced && err != nil {
 		err = failure.Join(ErrTimeout, err)
 	}
-	return s.conclude(err)
+	if err = s.conclude(err); unwound {
+		s.co.requests.concluded = err
+	}
+	return err
 }
 
 // WaitFor awaits a for at most d. When the time is up it cancels a, waits for it
 // to end and returns [ErrTimeout]; wrap a in [Shield] to leave it running. If a
-// has finished by then after all, WaitFor returns its result.
+// has finished by then after all, WaitFor returns its result. If d is zero or less,
+// a is cancelled at once, so a new task never starts.
 //
 // If cancelled, WaitFor forwards the request to a, as Await does.
 func WaitFor[T any](co *Co, d time.Duration, a Awaitable[T]) (T, error) {
 	var value T
+	if d <= 0 && a.CancelCause(ErrTimeout) {
+		t := a.target()
+		if err := co.awaitDone(t); err != nil {
+			return value, err
+		}
+		if value, err := a.Result(); !t.future.stopped() {
+			return value, err
+		}
+		return value, failure.Join(ErrTimeout, t.future.failure())
+	}
 	var awaited bool
 	err := co.Timeout(d, func() (err error) {
 		value, err = a.Await(co)

@@ -1,7 +1,6 @@
 package aio
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
@@ -15,19 +14,24 @@ import (
 
 // The frames that the stack is searched for. The functions refer to these, so no
 // initializer can refer to the functions.
-var guardFrame, executeFrame, throwFrame string
+var guardFrame, executeFrame, throwFrame, passOnFrame string
 
 func init() {
 	guardFrame = stack.Frame(stack.Entry((*Co).guard))
 	executeFrame = stack.Frame(stack.Entry((*Co).execute))
-	throwFrame = stack.Frame(stack.Entry((*Co).rethrow))
+	throwFrame = stack.Frame(stack.Entry((*Co).unwind))
+	passOnFrame = stack.Frame(stack.Entry((*Co).passOn))
 }
 
 // unwinding is what a task keeps about its throws.
 type unwinding struct {
-	carried  failure.Load // met on the way, and not yet returned by anything
-	reported bool         // a swallowed cancellation has been logged
-	killed   bool         // aio has called runtime.Goexit
+	carried   failure.Load // met on the way, and not yet returned by anything
+	reported  bool         // a swallowed cancellation has been logged
+	condemned bool         // it survives throws, so the next is a runtime.Goexit
+	respite   uint8        // for how many more Cleanups the end of the grace period waits
+	passing   *passing     // nil until there is one
+	concluded error        // what the last scope that stopped a throw has returned
+	killed    bool         // aio has called runtime.Goexit
 }
 
 // thrown is the value of the panic that unwinds a task.
@@ -42,7 +46,7 @@ func (t *thrown) Unwrap() error { return ErrCancelled }
 // throw delivers the waiting requests.
 func (co *Co) throw() {
 	co.land()
-	co.rethrow()
+	co.unwind()
 }
 
 // land is throw for a caller that unwinds, or ends the task, in its own way.
@@ -51,8 +55,25 @@ func (co *Co) land() {
 	co.loop.notify(observe.Thrown, co, nil)
 }
 
-// rethrow continues an unwinding that a scope has stopped.
-func (co *Co) rethrow() { panic((*thrown)(co)) }
+// unwind raises the panic for requests that have landed.
+func (co *Co) unwind() { panic(co.throwable()) }
+
+// throwable is apart so that unwind is inlined: a panic pays for each frame.
+//
+//go:noinline
+func (co *Co) throwable() *thrown {
+	if co.requests.condemned && co.depth() == 0 {
+		co.kill()
+	}
+	return (*thrown)(co)
+}
+
+// kill ends the task in the one way that recover cannot stop. Its deferred calls run.
+func (co *Co) kill() {
+	co.requests.killed = true
+	co.reportInterruptedPanic(true)
+	runtime.Goexit()
+}
 
 // Checkpoint throws a cancellation that is overdue: one that was absorbed by what
 // the task awaited, or that waited for a [Co.Cleanup] to end. It never suspends.
@@ -66,11 +87,29 @@ func (co *Co) Checkpoint() {
 }
 
 func (co *Co) checkpoint() {
-	co.checkHonest()
-	co.renewBound()
-	if co.has(cancel.Overdue | cancel.Insistent) {
+	if co.overdue() {
 		co.throw()
 	}
+}
+
+// overdue is Checkpoint for a caller that has something to do before it throws.
+func (co *Co) overdue() bool {
+	co.checkHonest()
+	co.renewBound()
+	return co.has(cancel.Overdue | cancel.Insistent)
+}
+
+// Rethrow throws a cancellation that is waiting, and err, which may be nil, travels
+// with it. If there is none, Rethrow returns err. It never suspends.
+//
+// It is for a combinator in which the failures that a [Co.Group] has returned must not
+// take the place of the cancellation, as in [First].
+func (co *Co) Rethrow(err error) error {
+	if co.checkHonest(); co.asked() {
+		co.carry(err)
+		co.throw()
+	}
+	return err
 }
 
 // renewBound sees that a task past a Cleanup's bound has a request to throw.
@@ -92,10 +131,8 @@ func (co *Co) checkHonest() {
 		return
 	}
 	if co.swallowed(since, callerPlace) {
-		co.requests.killed = true
-		co.reportInterruptedPanic(true)
 		co.land()
-		runtime.Goexit()
+		co.kill()
 	}
 }
 
@@ -121,7 +158,7 @@ func (co *Co) swallowed(since cancel.Mark, place func() string) (spent bool) {
 			"aio: a task swallowed its cancellation with recover; use Co.Recover for panics, or Co.Catch and Co.Uncancel to refuse",
 			"task", co.Name(), "at", place())
 	}
-	return co.requests.PutOff(since, cancel.Swallowed)
+	return co.requests.PutOff(since, cancel.Swallowed) <= 0
 }
 
 // cancelledAnyway is called when a body has returned err. It reports whether the
@@ -149,8 +186,11 @@ func (co *Co) caught(value any, since cancel.Mark, anchor *stack.Anchor) bool {
 	if (*Co)(t) != co || !co.thrownSince(since) {
 		return false
 	}
-	if !co.landedSince(since) && co.doomed() {
-		co.land() // a deferred call has owed the bound again meanwhile
+	if !co.landedSince(since) {
+		if !co.asked() {
+			return false // the panic was kept, and is being replayed
+		}
+		co.land() // the request has been made to wait again meanwhile
 	}
 	if stack.MaybeTwoPanics(anchor) {
 		co.reportInterruptedPanic(false)
@@ -160,8 +200,7 @@ func (co *Co) caught(value any, since cancel.Mark, anchor *stack.Anchor) bool {
 
 func wrappedThrow(value any) *thrown {
 	err, _ := value.(error)
-	t, _ := errors.AsType[*thrown](err)
-	return t
+	return failure.As[*thrown](err)
 }
 
 // reportInterruptedPanic logs a real panic that the cancellation just recovered

@@ -1,6 +1,7 @@
 package aio
 
 import (
+	"cmp"
 	"context"
 	"runtime/pprof"
 	"time"
@@ -47,9 +48,18 @@ func (l labelsOf) Value(key any) any {
 //
 // A task starts with the values of the task that started it, main with those of
 // Run's ctx, and a task of [Do] with those of Do's. The ctx of a Call has them too.
+// A callback has those that were current when it was registered.
 func (co *Co) Values() context.Context {
 	co.verify()
-	return co.values
+	return co.loop.presentValues(co.values)
+}
+
+// presentValues returns those of the running task or callback, or else otherwise.
+func (l *Loop) presentValues(otherwise *values) *values {
+	if l.current != nil {
+		return l.current.values
+	}
+	return cmp.Or(l.calling, otherwise)
 }
 
 // WithValues runs body with the values of ctx, which is usually derived from

@@ -136,7 +136,7 @@ func (co *Co) suspend(how pause, line *WaitQueue, unclaimed func()) {
 			unclaimed()
 		}
 		co.land() // and then the rest of throw, whose frame the panic would have to unwind
-		co.rethrow()
+		co.unwind()
 	}
 }
 

@@ -16,8 +16,7 @@ import (
 
 // observing returns an option that calls attach for each loop that it is given to, and
 // sends that loop's events to the function that attach returns.
-func observing(attach func(observe.Loop) func(observe.Event)) aio.Option {
-	return observe.Option(observe.Observer{
-		Attach: func(l observe.Loop, o *observe.Observer) { o.Event = attach(l) },
-	}).(aio.Option)
+func observing(o observe.Observer, attach func(observe.Loop) func(observe.Event)) aio.Option {
+	o.Attach = func(l observe.Loop, o *observe.Observer) { o.Event = attach(l) }
+	return observe.Option(o).(aio.Option)
 }

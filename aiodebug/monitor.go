@@ -32,7 +32,7 @@ type Monitor struct {
 // Option returns the option that puts a loop under m until it ends. Any number of
 // loops may be given it.
 func (m *Monitor) Option() aio.Option {
-	return observing(func(l observe.Loop) func(observe.Event) {
+	return observing(observe.Observer{}, func(l observe.Loop) func(observe.Event) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.started++

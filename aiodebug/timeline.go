@@ -74,7 +74,7 @@ func NewTimeline(capacity int) *Timeline {
 // Option returns the option that records a loop in t. Any number of loops may be
 // given it.
 func (t *Timeline) Option() aio.Option {
-	return observing(func(observe.Loop) func(observe.Event) {
+	return observing(observe.Observer{}, func(observe.Loop) func(observe.Event) {
 		return (&recorder{timeline: t, live: make(map[observe.Task]*track)}).record
 	})
 }

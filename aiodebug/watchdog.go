@@ -17,7 +17,8 @@ const stackDuty = 20
 // Watchdog returns an option that reports a task or callback that has run for limit
 // without suspending, and so is holding up every other. The report is a warning to
 // the loop's logger, made once for each stall and while it lasts, with the task's
-// name and stack. Watchdog panics if limit is not positive.
+// name and stack. It replaces the loop's own report, which comes after a second and
+// has no stack. Watchdog panics if limit is not positive.
 //
 // Taking the stack pauses the process, for longer the more goroutines it has. A
 // stall that closely follows another is reported without one.
@@ -25,7 +26,7 @@ func Watchdog(limit time.Duration) aio.Option {
 	if limit <= 0 {
 		panic(fmt.Sprintf("aiodebug: Watchdog was given a limit of %v; pass one above zero", limit))
 	}
-	return observing(func(l observe.Loop) func(observe.Event) {
+	return observing(observe.Observer{ReportsStalls: true}, func(l observe.Loop) func(observe.Event) {
 		w := &watchdog{loop: l, limit: limit, watch: newStopwatch()}
 		w.reporting.Lock() // the timer may fire before it has been stored
 		defer w.reporting.Unlock()
@@ -85,9 +86,9 @@ func (w *watchdog) stalled() (s step, age time.Duration, ok bool) {
 }
 
 func (w *watchdog) report(s step, age time.Duration) {
-	message, args := "aio: a callback is stalling the loop; move blocking or heavy work to a task that uses Call", []any{}
+	message, args := observe.CallbackStalls, []any{}
 	if s.task != nil {
-		message, args = "aio: a task is stalling the loop; use Call for blocking or heavy work, or Yield", []any{"task", s.label.String()}
+		message, args = observe.TaskStalls, []any{"task", s.label.String()}
 	}
 	args = append(args, "for", age.Round(time.Microsecond))
 	if frames := w.stackOf(s); frames != "" {

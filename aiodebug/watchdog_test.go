@@ -94,6 +94,18 @@ func TestWatchdogSeesATaskThatSpins(t *testing.T) {
 	contains(t, log.String(), "task=main", "TestWatchdogSeesATaskThatSpins")
 }
 
+func TestWatchdogReplacesTheLoopsOwnReport(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	err := aio.Run(t.Context(), func(*aio.Co) error {
+		blockFor(1200 * time.Millisecond) //aiovet:ignore this test needs a stalled loop
+		return nil
+	}, aiodebug.Watchdog(time.Hour), aio.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	if err != nil || log.Len() > 0 {
+		t.Errorf("Run returned %v, and logged %q", err, &log)
+	}
+}
+
 func TestLimitsMustBePositive(t *testing.T) {
 	for want, call := range map[string]func(){
 		"limit of 0s":    func() { aiodebug.Watchdog(0) },

@@ -21,7 +21,7 @@ var errOwnStdout = errors.New("aioexec: the output goes to cmd.Stdout; leave tha
 //
 // If cancelled, Read has taken nothing.
 func (p *Process) Read(co *aio.Co, b []byte) (int, error) {
-	co.Checkpoint()
+	co.Pace()
 	if p.unread.Len() == 0 && len(b) > 0 {
 		if err := p.fill(co); err != nil {
 			return 0, err
@@ -36,7 +36,7 @@ func (p *Process) Read(co *aio.Co, b []byte) (int, error) {
 //
 // If cancelled, ReadLine has taken nothing: the start of the line stays.
 func (p *Process) ReadLine(co *aio.Co) (string, error) {
-	co.Checkpoint()
+	co.Pace()
 	for searched, atEnd := 0, false; ; {
 		more, _, whole := bytes.Cut(p.unread.Bytes()[searched:], []byte("\n"))
 		searched += len(more)

@@ -11,9 +11,10 @@ import (
 	"github.com/aio-go/aio/internal/poll"
 )
 
-// A task whose peer never makes it wait would keep the loop to itself, and never
-// meet its cancellation. So work is charged to the endpoint, in units of very
-// roughly 200 ns, and a task that has spent the budget without suspending yields.
+// A task whose peer never makes it wait would keep the loop for as long as Pace
+// allows, which is long for a server, and for ever on virtual time. So work is charged
+// to the endpoint, in units of very roughly 200 ns, and a task that has spent the
+// budget without suspending yields.
 const (
 	budget        = 1024
 	callCost      = 1
@@ -75,7 +76,6 @@ func (e *endpoint) begin(co *aio.Co) {
 		panic("aionet: task \"" + co.Name() + "\" used a connection or listener of another loop; " +
 			"give each loop its own, and cross between loops with aio.Do")
 	}
-	co.Checkpoint()
 	e.spent += callCost
 	e.pace(co)
 }
@@ -84,6 +84,8 @@ func (e *endpoint) pace(co *aio.Co) {
 	if e.spent >= budget {
 		e.spent = 0
 		co.Yield()
+	} else {
+		co.Pace()
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -294,4 +295,37 @@ func TestReadFullCancelledAsTheConnectionClosesPutsNothingBack(t *testing.T) {
 	if !errors.Is(err, net.ErrClosed) {
 		t.Errorf("Read after Close = %v, want net.ErrClosed", err)
 	}
+}
+
+func TestReadWithNoTimeGetsBytesThatAreWaiting(t *testing.T) {
+	each(t, backEnds[:1], func(t rig, co *aio.Co) {
+		if runtime.GOOS != "linux" {
+			t.Skip("the portable back end needs a turn to read")
+		}
+		client, server := t.pair()
+		for range 3 {
+			_, err := client.Write(co, []byte("x")) // which loopback delivers before it returns
+			t.ok(err)
+			co.Sleep(time.Millisecond)
+			t.ok(co.Timeout(0, func() error { _, err := server.Read(co, make([]byte, 8)); return err }))
+		}
+	})
+}
+
+func TestSocketIsServedBesideTasksWhoseTimersAreAlwaysDue(t *testing.T) {
+	each(t, backEnds, func(t rig, co *aio.Co) {
+		client, server := t.pair()
+		t.ok(co.Group(func(g *aio.Group) error {
+			g.Background(func(co *aio.Co) error {
+				co.Yield() // the read is waiting now
+				_, err := client.Write(co, []byte("x"))
+				for err == nil {
+					co.Sleep(time.Nanosecond)
+				}
+				return err
+			})
+			_, err := server.Read(co, make([]byte, 1))
+			return err
+		}))
+	})
 }

@@ -124,5 +124,6 @@ func TestMisuseNamesTheCall(t *testing.T) {
 	wantPanic(t, "Queue.TaskDone", aiosync.NewQueue[int](1).TaskDone)
 	wantPanic(t, "NewSemaphore", func() { aiosync.NewSemaphore(-1) })
 	wantPanic(t, "NewBarrier", func() { aiosync.NewBarrier(0) })
+	wantPanic(t, "no unbuffered queue", func() { aiosync.NewQueue[int](0) })
 	wantPanic(t, "capacity -1", func() { aiosync.NewQueue[int](-1) })
 }

@@ -3,13 +3,13 @@ package aiosync
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/aio-go/aio"
 )
 
-// Unbounded is the capacity of a queue that is never full. It is zero, as in
-// asyncio; there is no unbuffered queue.
-const Unbounded = 0
+// Unbounded is the capacity of a queue that is never full.
+const Unbounded = math.MaxInt
 
 var (
 	// ErrClosed is returned for a put on a closed queue, and for a get on one that
@@ -36,10 +36,11 @@ type Queue[T any] struct {
 }
 
 // NewQueue returns a first-in first-out queue that holds up to capacity items, or
-// any number if capacity is [Unbounded]. It panics if capacity is negative.
+// any number if capacity is [Unbounded]. It panics if capacity is less than one: there
+// is no unbuffered queue.
 func NewQueue[T any](capacity int) *Queue[T] {
-	if capacity < 0 {
-		panic(fmt.Sprintf("aiosync: a queue was made with capacity %d; pass a positive one, or Unbounded", capacity))
+	if capacity < 1 {
+		panic(fmt.Sprintf("aiosync: a queue was made with capacity %d; there is no unbuffered queue: pass 1 or more for back-pressure, or Unbounded for none", capacity))
 	}
 	return &Queue[T]{capacity: capacity}
 }
@@ -55,7 +56,7 @@ func NewPriorityQueue[T any](capacity int, compare func(a, b T) int) *Queue[T] {
 // Len returns the number of items in the queue.
 func (q *Queue[T]) Len() int { return q.len }
 
-func (q *Queue[T]) full() bool { return q.len == q.capacity && q.capacity != Unbounded }
+func (q *Queue[T]) full() bool { return q.len == q.capacity && q.len > 0 }
 
 // Put adds v, or returns [ErrClosed]. It suspends only while the queue is full.
 //
@@ -90,12 +91,12 @@ func (q *Queue[T]) TryPut(v T) error {
 	return nil
 }
 
-// Get removes and returns the next item. It suspends only while the queue is empty
-// and open. A closed queue gives its remaining items, and then [ErrClosed].
+// Get removes and returns the next item. It suspends while the queue is empty and
+// open, and as [aio.Co.Pace] does. A closed queue gives its remaining items, and then [ErrClosed].
 //
 // If cancelled, Get has taken nothing, and the next waiter gets its turn.
 func (q *Queue[T]) Get(co *aio.Co) (T, error) {
-	co.Checkpoint()
+	co.Pace()
 	for q.len == 0 && !q.closed {
 		q.getters.Wait(co, func() {
 			if q.len > 0 {

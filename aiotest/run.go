@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/observe"
 )
 
@@ -92,7 +93,7 @@ func (tr *trial) run(ctx context.Context, scenario Scenario, opts []aio.Option) 
 		return nil
 	}, opts...)
 	// Any other error repeats a report.
-	if errors.Is(err, aio.ErrDeadlock) || err != nil && !tr.t.Failed() {
+	if failure.Is(err, aio.ErrDeadlock) || err != nil && !tr.t.Failed() {
 		tr.failf("%v", err)
 	}
 }

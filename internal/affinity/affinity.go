@@ -15,11 +15,22 @@ import (
 	"github.com/aio-go/aio/internal/stack"
 )
 
-// A Set is the goroutines that take turns to run one loop. The zero value is empty.
+// While two loops are awake the bit does not tell them apart. Then a traceback is
+// taken for the first checks, and for a sample of the rest.
+const (
+	firstDoubts = 64
+	sampleEvery = 4096
+)
+
+var awakeSets atomic.Int32
+
+// A Set is the goroutines that take turns to run one loop. The zero value is empty
+// and asleep.
 // Any goroutine may use it.
 type Set struct {
 	members sync.Map // by number
-	asleep  atomic.Bool
+	awake   atomic.Bool
+	doubts  atomic.Uint64 // checks made while another Set was awake too
 }
 
 // Join adds the calling goroutine, until it calls leave.
@@ -30,12 +41,26 @@ func (s *Set) Join() (leave func()) {
 	return func() { s.members.Delete(id) }
 }
 
-// SetAsleep says whether the loop is waiting, so that none of its goroutines runs.
-func (s *Set) SetAsleep(asleep bool) { s.asleep.Store(asleep) }
+// SetAwake says whether any of the loop's goroutines may be running.
+func (s *Set) SetAwake(awake bool) {
+	switch was := s.awake.Swap(awake); {
+	case awake && !was:
+		awakeSets.Add(1)
+	case was && !awake:
+		awakeSets.Add(-1)
+	}
+}
 
-// Admits reports whether the caller may be a member. It is wrong only about a member
-// of another Set that asks while this one is awake, which is a data race.
-func (s *Set) Admits() bool { return marked() && !s.asleep.Load() || s.listed() }
+// Admits reports whether the caller may be a member. It is never wrong about a member.
+func (s *Set) Admits() bool { return marked() && s.awake.Load() && !s.doubt() || s.listed() }
+
+func (s *Set) doubt() bool {
+	if awakeSets.Load() == 1 {
+		return false
+	}
+	n := s.doubts.Add(1)
+	return n <= firstDoubts || n%sampleEvery == 0
+}
 
 // Has reports whether the caller is surely a member. It is slow only for a member of
 // some Set.

@@ -84,12 +84,13 @@ type Request struct {
 	link      list.Node[*Request]
 	plea      Plea  // the newest
 	thrown    Mark  // when it last landed
+	putOff    Mark  // when it was last put off
 	depth     int32 // it is held inside more Holds than this
 	owner     Owner
 	stage     Stage
 	firm      bool // it cannot be refused
 	displaced bool
-	putOffs   uint8
+	spent     uint8 // of its Patience
 }
 
 // Standing reports whether r has been made, and not withdrawn.
@@ -143,8 +144,13 @@ func (rs *Requests) Make(r *Request, owner Owner, depth int32, plea Plea, at Sta
 
 // Insist makes an outside request that cannot be refused, nor be outrun by going
 // from one Hold to the next.
-func (rs *Requests) Insist(plea Plea) {
+// It reports whether the task has outlived the throw of an earlier one.
+func (rs *Requests) Insist(plea Plea) (defied bool) {
+	for r := range rs.landed.All() {
+		defied = defied || r.firm && r.depth != NeverHeld
+	}
 	rs.admit(&Request{plea: plea, stage: Insistent, firm: true})
+	return defied
 }
 
 // Doom makes r the request of a bound that has passed: it is never held, and Renew

@@ -25,7 +25,7 @@ func (m *machine) do(word string) {
 	}
 	putOff := func(way cancel.Way) func() {
 		return func() {
-			if m.PutOff(m.mark, way) {
+			if m.PutOff(m.mark, way) <= 0 {
 				m.answers = append(m.answers, "spent")
 			}
 		}
@@ -48,6 +48,7 @@ func (m *machine) do(word string) {
 		"panicked":  putOff(cancel.Superseded),
 		"outranked": putOff(cancel.Outranked),
 		"displaced": putOff(cancel.Displaced),
+		"outwaited": putOff(cancel.Outwaited),
 		"withdraw":  func() { m.answers = append(m.answers, fmt.Sprint("displaced=", m.Withdraw(&m.own))) },
 		"causes":    func() { m.answers = append(m.answers, fmt.Sprintf("%q", m.CauseSince(m.mark))) },
 	}[verb]()
@@ -96,6 +97,12 @@ func TestTransitions(t *testing.T) {
 		{"ask land mark timeout land outranked", "1 outside landed, 1 Timeout owed"},
 		{"ask" + strings.Repeat(" land swallowed", 15), "1 outside overdue, insistent"},
 		{"ask" + strings.Repeat(" land swallowed", 16), "1 outside overdue, insistent, spent"},
+		{"ask" + strings.Repeat(" mark land outranked", 2), "1 outside owed"},
+		{"ask" + strings.Repeat(" mark land outranked", 3), "1 outside owed, spent"},
+		{"ask" + strings.Repeat(" land outranked", 20), "1 outside owed"},
+		{"ask" + strings.Repeat(" mark hold release outwaited", 16), "1 outside overdue, spent"},
+		{"ask" + strings.Repeat(" hold release outwaited", 20), "1 outside overdue"},
+		{"ask hold" + strings.Repeat(" mark outwaited", 20), "1 outside held"},
 
 		{"ask timeout land withdraw", "1 outside landed, displaced=false"},
 		{"timeout land outranked withdraw", "displaced=false"},
@@ -118,5 +125,18 @@ func TestTransitions(t *testing.T) {
 		if got := m.String(); got != c[1] {
 			t.Errorf("%s:\n got %s\nwant %s", c[0], got, c[1])
 		}
+	}
+}
+
+// A scan of the waiting list is part of each suspension, so it must stay short.
+func TestHeldRequestsWithManyCausesShareOneRecord(t *testing.T) {
+	m := new(machine)
+	for i := range 100 {
+		m.do("hold")
+		m.do(fmt.Sprint("ask:", i))
+		m.do("release")
+	}
+	if m.Records() != 1 || m.Count() != 100 {
+		t.Errorf("%d requests are in %d records", m.Count(), m.Records())
 	}
 }

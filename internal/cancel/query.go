@@ -1,7 +1,6 @@
 package cancel
 
 import (
-	"errors"
 	"iter"
 
 	"github.com/aio-go/aio/internal/failure"
@@ -69,7 +68,7 @@ func (rs *Requests) CauseSince(since Mark) error {
 		for p := &r.plea; p != nil; p = p.older {
 			if newest == nil {
 				newest = p.Cause
-			} else if p.Cause != nil && !errors.Is(newest, p.Cause) {
+			} else if p.Cause != nil && !failure.Is(newest, p.Cause) {
 				older = append(older, p.Cause)
 			}
 		}

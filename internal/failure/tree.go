@@ -6,12 +6,14 @@
 //   - A tree is a failure unless every branch of it only says "cancelled".
 //   - A cause explains a cancellation, and is never itself a failure.
 //   - A failure that is put in a Load or a Ledger comes out of it once.
+//   - No error can make this package panic or hang, whatever its methods do.
 package failure
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"strings"
+	"sync/atomic"
 )
 
 // The library's two sentinels that have a twin in package context.
@@ -53,10 +55,10 @@ func During(err error) error {
 func (c *cancellation) Error() string {
 	text := ErrCancelled.Error()
 	if c.cause != nil {
-		text += ": " + c.cause.Error()
+		text += ": " + Text(c.cause)
 	}
 	if c.failure != nil {
-		text += "\n" + c.failure.Error()
+		text += "\n" + Text(c.failure)
 	}
 	return text
 }
@@ -73,55 +75,45 @@ func AsCause(err error) error { return &groupFailure{err} }
 
 type groupFailure struct{ error }
 
-func (f *groupFailure) Error() string { return "its group failed: " + f.error.Error() }
+func (f *groupFailure) Error() string { return "its group failed: " + Text(f.error) }
 func (f *groupFailure) Unwrap() error { return f.error }
-
-// NothingBut reports whether err says only that something was cancelled: every
-// branch of its tree ends in ErrCancelled or in one of the echoes. An error of type
-// Opaque is a failure whatever it wraps.
-func NothingBut[Opaque error](err error, echoes ...error) bool {
-	if slices.ContainsFunc(echoes, func(echo error) bool { return Same(err, echo) }) {
-		return true
-	}
-	switch e := err.(type) { //nolint:errorlint // this walks the tree itself
-	case *cancellation:
-		return e.failure == nil
-	case Opaque:
-		return false
-	case interface{ Unwrap() []error }:
-		return all(e.Unwrap(), func(branch error) bool { return NothingBut[Opaque](branch, echoes...) })
-	case interface{ Unwrap() error }:
-		return NothingBut[Opaque](e.Unwrap(), echoes...)
-	}
-	return errors.Is(err, ErrCancelled) || slices.ContainsFunc(echoes, func(echo error) bool { return echo != nil && errors.Is(err, echo) })
-}
-
-// Repeats reports whether err is what its maker was given, perhaps joined with
-// nothing. An error that wraps it may be another failure with the same sentinel.
-func Repeats(err, given error) bool {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && !Same(err, given) {
-		return all(joined.Unwrap(), func(branch error) bool { return Repeats(branch, given) })
-	}
-	return Same(err, given)
-}
-
-// Same is a == b, without the panic for a type that cannot be compared.
-func Same(a, b error) bool { return errors.Is(a, b) && errors.Is(b, a) }
-
-func all(errs []error, holds func(error) bool) bool {
-	return len(errs) > 0 && !slices.ContainsFunc(errs, func(err error) bool { return !holds(err) })
-}
 
 // Join is errors.Join, except that it does not wrap a lone error.
 func Join(errs ...error) error {
 	var only error
 	for _, err := range errs {
 		if err != nil && only != nil {
-			return errors.Join(errs...)
+			return All(errs...)
 		}
 		if err != nil {
 			only = err
 		}
 	}
 	return only
+}
+
+// All is errors.Join for errors of which at least one is not nil.
+func All(errs ...error) error { return &joined{errs: slices.DeleteFunc(slices.Clone(errs), isNil)} }
+
+type joined struct {
+	errs []error
+
+	// fails saves NothingBut from walking the whole tree again at each level of
+	// groups that a failure climbs.
+	fails atomic.Bool
+}
+
+func (j *joined) Unwrap() []error { return j.errs }
+
+func (j *joined) Error() string { return strings.Join(j.lines(nil), "\n") }
+
+func (j *joined) lines(lines []string) []string {
+	for _, err := range j.errs {
+		if inner, ok := err.(*joined); ok { //nolint:errorlint // only the bare one adds no text
+			lines = inner.lines(lines)
+		} else {
+			lines = append(lines, Text(err))
+		}
+	}
+	return lines
 }

@@ -28,6 +28,13 @@ type Observer struct {
 	// Hold is asked about each task of a turn, before any of them runs. If it
 	// reports true, the task stays ready and is asked about again on the next.
 	Hold func(Task) bool
+
+	// Preempt is asked at each Pace, and reports whether the task is to yield as if it
+	// had held the loop for too long.
+	Preempt func() bool
+
+	// ReportsStalls turns off the loop's own report of a stall.
+	ReportsStalls bool
 }
 
 // A Loop is an aio.Loop as observers see it. Only Post and Log may be called from
@@ -151,4 +158,11 @@ const (
 	ReportAbandoned  = "abandoned-call"
 	ReportStall      = "stall"
 	ReportAttempt    = "failed-attempt"
+	ReportExcess     = "excess-failure"
+)
+
+// The messages of a report of a stall.
+const (
+	TaskStalls     = "aio: a task is stalling the loop; use Call for blocking or heavy work, or Yield"
+	CallbackStalls = "aio: a callback is stalling the loop; move blocking or heavy work to a task that uses Call"
 )

@@ -14,6 +14,7 @@ import (
 // netpoller, so an idle loop holds no thread. Only Wake may be called concurrently.
 type Poller struct {
 	fd      int
+	epoch   time.Time
 	file    *os.File
 	raw     syscall.RawConn
 	harvest func(uintptr) bool // p.collect, bound once
@@ -32,7 +33,7 @@ func New() (*Poller, error) {
 	// NewFile gives a descriptor to the netpoller only if it is non-blocking. If
 	// that fails it says nothing, but then no deadline can be set.
 	err = os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))
-	p := &Poller{fd: fd, file: os.NewFile(uintptr(fd), "epoll")}
+	p := &Poller{fd: fd, epoch: time.Now(), file: os.NewFile(uintptr(fd), "epoll")}
 	p.harvest = p.collect
 	if err == nil {
 		err = p.file.SetReadDeadline(time.Time{})
@@ -46,6 +47,9 @@ func New() (*Poller, error) {
 	}
 	return p, nil
 }
+
+// now is never zero.
+func (p *Poller) now() time.Duration { return time.Since(p.epoch) + 1 }
 
 // Close frees the epoll instance.
 func (p *Poller) Close() error { return p.file.Close() }

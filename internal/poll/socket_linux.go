@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -12,6 +13,10 @@ import (
 
 // maxTransfer bounds the time that one system call takes from the loop.
 const maxTransfer = 1 << 20
+
+// fresh is for how long a drained socket is taken to be so still. The event that
+// says otherwise is seen only when the loop polls, which it may not have done.
+const fresh = 50 * time.Microsecond
 
 // A Watcher is told when an operation that gave ErrAgain is worth another try.
 type Watcher interface {
@@ -25,8 +30,8 @@ type Socket struct {
 	poller  *Poller
 	watcher Watcher
 
-	// drained says that there is nothing to read until the next event.
-	drained bool
+	// drained is when there was nothing left to read, or zero if an event has come since.
+	drained time.Duration
 
 	// shortDrains says that a read which leaves room in its buffer has drained the
 	// socket, which saves the read that would say so. That holds for TCP until an
@@ -48,7 +53,7 @@ func (s *Socket) notice(events uint32) {
 		s.shortDrains = false
 	}
 	if events&(unix.EPOLLIN|boundary) != 0 {
-		s.drained = false
+		s.drained = 0
 		s.watcher.Readable()
 	}
 	if events&(unix.EPOLLOUT|broken) != 0 {
@@ -58,14 +63,14 @@ func (s *Socket) notice(events uint32) {
 
 // Read reads from a stream into p, which must not be empty.
 func (s *Socket) Read(p []byte) (int, error) {
-	if s.drained {
+	if s.drained != 0 && s.poller.now()-s.drained < fresh {
 		return 0, ErrAgain
 	}
 	p = p[:min(len(p), maxTransfer)]
 	n, err := transfer(unix.SYS_RECVFROM, s.FD, p, unix.MSG_DONTWAIT)
 	switch {
 	case err == unix.EAGAIN:
-		s.drained = true
+		s.drained = s.poller.now()
 		return 0, ErrAgain
 	case err != 0:
 		return 0, os.NewSyscallError("read", err)
@@ -74,7 +79,9 @@ func (s *Socket) Read(p []byte) (int, error) {
 	case n == 0:
 		return 0, io.EOF
 	}
-	s.drained = s.shortDrains && int(n) < len(p)
+	if s.drained = 0; s.shortDrains && int(n) < len(p) {
+		s.drained = s.poller.now()
+	}
 	return int(n), nil
 }
 

@@ -62,12 +62,7 @@ func (s *Scheduler) pollDue() bool { return s.now()-s.polled >= pollInterval }
 
 // Chores lets in the kernel, the ctx, the clock and other goroutines. It never blocks.
 func (s *Scheduler) Chores() {
-	if s.turns > 0 && s.Ready() && s.polling() {
-		s.poller.Poll(false)
-	}
-	if s.turns = 0; s.poller != nil {
-		s.polled = s.now()
-	}
+	s.turns = 0
 	// The inbox is emptied before the clock is read, and run after the timers: a
 	// goroutine that gave up at a deadline finds that the timer for it has fired.
 	s.collectPosts()
@@ -78,6 +73,15 @@ func (s *Scheduler) Chores() {
 	}
 	s.fireTimers()
 	s.runPosts()
+	// If nothing is ready, Wait comes next, and polls.
+	if s.Ready() && s.polling() && (s.pollDue() || s.virtual) {
+		s.poll(false)
+	}
+}
+
+func (s *Scheduler) poll(block bool) {
+	s.poller.Poll(block)
+	s.polled = s.now()
 }
 
 // CanWake reports whether anything that s knows of could end a Wait with a step.
@@ -93,7 +97,7 @@ func (s *Scheduler) Wait() {
 	}
 	// poke sets poked and then reads sleeping, so one of the two sees the other.
 	s.sleeping.Store(&s.poller)
-	s.poller.Poll(!s.poked.Load())
+	s.poll(!s.poked.Load())
 	s.sleeping.Store(nil)
 }
 
@@ -107,15 +111,19 @@ func (s *Scheduler) Bell() <-chan struct{} {
 	return s.bell
 }
 
-// Attend watches the alarm and the ctx until stop is closed. It needs a goroutine
-// other than the one that takes the steps.
-func (s *Scheduler) Attend(stop <-chan struct{}) {
+// Attend watches the alarm and the ctx until stop is closed, and calls tick for each
+// of ticks. It needs a goroutine other than the one that takes the steps.
+func (s *Scheduler) Attend(stop <-chan struct{}, ticks <-chan time.Time, tick func()) {
 	defer s.release()
-	for ctxDone := s.ctx.Done(); ; s.poke() {
+	for ctxDone := s.ctx.Done(); ; {
 		select {
 		case <-s.alarm.C:
+			s.poke()
 		case <-ctxDone:
 			ctxDone = nil
+			s.poke()
+		case <-ticks:
+			tick()
 		case <-stop:
 			return
 		}

@@ -11,6 +11,7 @@ type Timer = timerheap.Timer[Step]
 
 type clock struct {
 	epoch   time.Time
+	virtual bool
 	timers  timerheap.Heap[Step]
 	alarm   *time.Timer // rings at alarmAt, which is no later than the first timer
 	alarmAt int64
@@ -20,6 +21,14 @@ type clock struct {
 func (c *clock) init() {
 	c.epoch, c.alarm, c.alarmAt = time.Now(), time.NewTimer(timerheap.Never), timerheap.Never
 	c.alarm.Stop()
+	c.virtual = onVirtualTime()
+}
+
+// onVirtualTime reports whether the caller is in a testing/synctest bubble, the one
+// place where the clock has no monotonic reading.
+func onVirtualTime() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // only == sees the reading
 }
 
 // now returns the nanoseconds since Init.

@@ -9,7 +9,8 @@
 //
 //   - Steps run in the order in which they were scheduled. One that is scheduled
 //     during a turn runs on the next.
-//   - The world comes in only through Chores, and so only between two turns.
+//   - The world comes in only through Chores, and so only between two turns. Each
+//     time, every source gets its turn, however busy the others are.
 //   - A timer never fires early. Timers due together fire in the order of arming.
 //   - A post is either refused or run, once, and after the timers that were due
 //     when it was made.

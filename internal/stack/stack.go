@@ -137,6 +137,9 @@ func split(function string) (pkg, name string) {
 	return function[:slash] + base, name
 }
 
+// InLibrary reports whether the function at entry is aio's own.
+func InLibrary(entry uintptr) bool { return inLibrary(Frame(entry)) }
+
 func inLibrary(function string) bool {
 	pkg, _ := split(function)
 	if strings.HasSuffix(pkg, "_test") {

@@ -89,10 +89,10 @@ func TestAbsorbedRequestIsThrownByTheNextCallThatCouldSuspend(t *testing.T) {
 			_ = f.SetResult(1)
 			_, _ = f.Await(co)
 		},
-		"another task, which is not cancelled": func(co *aio.Co) {
-			other := co.Go(hang)
-			defer func() { want(t, "requests forwarded again", other.Cancelling(), 0) }()
-			_, _ = other.Await(co)
+		"a shielded task, which is not cancelled": func(co *aio.Co) {
+			other := co.Go(sleeps(sec, nil))
+			defer func() { want(t, "requests forwarded", other.Cancelling(), 0) }()
+			_, _ = aio.Shield(other).Await(co)
 		},
 	}
 	for name, call := range calls {

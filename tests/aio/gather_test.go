@@ -280,3 +280,27 @@ func TestFirstGivesEveryValueOneOwnerWheneverItIsCancelled(t *testing.T) {
 		want(t, "values left open", open, 0)
 	})
 }
+
+func TestFirstCancelledKeepsAFailureThatLooksLikeTheCause(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		task := co.Go(func(co *aio.Co) error {
+			_, err := aio.First(co, nil, gives(0, 0, errA), gives(time.Hour, 0, nil))
+			return err
+		})
+		co.Sleep(sec)
+		task.CancelCause(errA)
+		aio.Wait(co, aio.AllDone, task)
+		wantIs(t, co.CancelAndWait(task), errA)
+		return nil
+	})
+}
+
+func TestFirstCancelledTakesNoAttemptsCancellationForAFailure(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		want(t, "error", co.Timeout(sec, func() error {
+			_, err := aio.First(co, nil, gives(0, 0, fmt.Errorf("replica: %w", aio.ErrCancelled)), gives(time.Hour, 0, nil))
+			return err
+		}), aio.ErrTimeout)
+		return nil
+	})
+}

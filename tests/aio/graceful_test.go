@@ -118,6 +118,15 @@ func TestGracefulGivesTheSignalsBack(t *testing.T) {
 			drained(t, time.Hour, sleeps(0, nil))
 			tryIn(t.Context(), pester)
 		},
+		"when the loop is blocked": func() {
+			drained(t, time.Hour, func(*aio.Co) error {
+				for range 10_000 {
+					raise(syscall.SIGTERM)
+					time.Sleep(ms) //aiovet:ignore a blocked loop is what is tested
+				}
+				return nil
+			})
+		},
 		"when cleanup is stuck": func() { drained(t, time.Hour, pester) },
 		"when cleanup is stuck after the grace period": func() {
 			tryIn(t.Context(), func(co *aio.Co) error {

@@ -2,6 +2,7 @@ package aio_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,7 +69,7 @@ func TestBackgroundChildIsCancelledWhenTheRestAreDone(t *testing.T) {
 			err := co.Group(func(g *aio.Group) error {
 				g.SetLimit(1)
 				heartbeat = g.Background(lingers(sec))
-				g.Go(sleeps(c.child, nil))
+				g.Submit(co, sleeps(c.child, nil))
 				return nap(co, c.body)()
 			})
 			want(t, "state", heartbeat.State(), aio.Cancelled)
@@ -121,7 +122,7 @@ func TestSetLimitCanBeChangedWhileTasksWait(t *testing.T) {
 		start := time.Now()
 		return co.Group(func(g *aio.Group) error {
 			g.SetLimit(1)
-			g.Go(sleeps(5*sec, nil))
+			g.Submit(co, sleeps(5*sec, nil))
 			co.After(sec, func() { g.SetLimit(2) })
 			g.Submit(co, sleeps(sec, nil))
 			wantElapsed(t, start, sec)
@@ -133,11 +134,10 @@ func TestSetLimitCanBeChangedWhileTasksWait(t *testing.T) {
 	})
 }
 
-func TestGoPastTheLimitIsMisuse(t *testing.T) {
+func TestGoInAGroupWithALimitIsMisuseAtOnce(t *testing.T) {
 	e := try(t, func(co *aio.Co) error {
 		return co.Group(func(g *aio.Group) error {
 			g.SetLimit(1)
-			g.Go(hang)
 			g.Go(hang)
 			return nil
 		})
@@ -150,7 +150,7 @@ func TestSubmitPassesOnItsRoomWheneverItIsCancelled(t *testing.T) {
 		var submitted, ran [2]bool
 		err := co.Group(func(g *aio.Group) error {
 			g.SetLimit(1)
-			g.Go(sleeps(sec, nil))
+			g.Submit(co, sleeps(sec, nil))
 			submitter := func(i int) *aio.Task[struct{}] {
 				return co.Go(func(co *aio.Co) error {
 					g.Submit(co, func(*aio.Co) error { ran[i] = true; return nil })
@@ -175,7 +175,7 @@ func TestGroupOutlastsAWaitingSubmitter(t *testing.T) {
 		var heartbeat, late *aio.Task[struct{}]
 		err := co.Group(func(g *aio.Group) error {
 			g.SetLimit(1)
-			g.Go(sleeps(sec, nil))
+			g.Submit(co, sleeps(sec, nil))
 			heartbeat = g.Background(hang)
 			co.Go(func(co *aio.Co) error {
 				late = g.Submit(co, func(co *aio.Co) error {
@@ -198,7 +198,7 @@ func TestSubmitToAStoppingGroupRunsNothing(t *testing.T) {
 		var children []*aio.Task[struct{}]
 		wantIs(t, co.Group(func(g *aio.Group) error {
 			g.SetLimit(1)
-			g.Go(sleeps(sec, errA))
+			g.Submit(co, sleeps(sec, errA))
 			for range 3 {
 				co.Go(func(co *aio.Co) error {
 					child := g.Submit(co, func(*aio.Co) error { return errB })
@@ -235,24 +235,23 @@ func TestStartWaitsUntilTheChildIsReady(t *testing.T) {
 }
 
 func TestStartFailsIfTheChildEndsFirst(t *testing.T) {
-	for _, failure := range []error{nil, errA} {
-		run(t, func(co *aio.Co) error {
-			err := co.Group(func(g *aio.Group) error {
-				g.KeepGoing()
-				_, err := g.Start(co, func(*aio.Co, func()) error { return failure })
-				wantText(t, err, "TestStartFailsIfTheChildEndsFirst", "before it was ready")
-				return nil
-			})
-			want(t, "the group has the child's failure", errors.Is(err, failure), true)
-			return nil
+	run(t, func(co *aio.Co) error {
+		return co.Group(func(g *aio.Group) error {
+			sibling := g.Go(sleeps(sec, nil))
+			_, err := g.Start(co, func(*aio.Co, func()) error { return nil })
+			wantText(t, err, "TestStartFailsIfTheChildEndsFirst", "before it was ready")
+			_, err = g.Start(co, func(*aio.Co, func()) error { return errA })
+			want(t, "error", err, errA)
+			_, err = sibling.Await(co)
+			return err
 		})
-	}
+	})
 }
 
-func TestStartUnwindsTheBodyIfTheChildFailsFirst(t *testing.T) {
+func TestFailureAfterReadyIsTheGroups(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		err := co.Group(func(g *aio.Group) error {
-			_, err := g.Start(co, func(*aio.Co, func()) error { return errA })
+			_, err := g.Start(co, func(_ *aio.Co, ready func()) error { ready(); return errA })
 			return err
 		})
 		want(t, "error", err.Error(), errA.Error())
@@ -260,19 +259,92 @@ func TestStartUnwindsTheBodyIfTheChildFailsFirst(t *testing.T) {
 	})
 }
 
-func TestStartCancelledLeavesTheChildToTheGroup(t *testing.T) {
+func TestStartCancelledStopsTheChildAndWaitsForIt(t *testing.T) {
 	elapsed := run(t, func(co *aio.Co) error {
 		return co.Group(func(g *aio.Group) error {
+			start := time.Now()
 			wantIs(t, co.Timeout(sec, func() error {
 				_, err := g.Start(co, func(co *aio.Co, ready func()) error {
-					co.Sleep(2 * sec)
-					ready()
-					return nap(co, sec)()
+					return co.Finally(nap(co, time.Hour), time.Minute, func(error) error {
+						ready() // too late
+						return sleeps(sec, errA)(co)
+					})
 				})
 				return err
-			}), aio.ErrTimeout)
+			}), aio.ErrTimeout, errA)
+			wantElapsed(t, start, 2*sec)
 			return nil
 		})
 	})
-	want(t, "elapsed", elapsed, 3*sec)
+	want(t, "elapsed", elapsed, 2*sec)
+}
+
+func TestGroupsStopCancelsAChildThatIsStarting(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		var starter *aio.Task[struct{}]
+		wantIs(t, co.Group(func(g *aio.Group) error {
+			starter = co.Go(func(co *aio.Co) error {
+				_, err := g.Start(co, func(co *aio.Co, _ func()) error { return hang(co) })
+				return err
+			})
+			return sleeps(sec, errA)(co)
+		}), errA)
+		_, err := starter.Await(co)
+		wantText(t, err, "before it was ready")
+		return nil
+	})
+}
+
+func TestStartLosesNoFailureWheneverItIsCancelled(t *testing.T) {
+	for turns := range 8 {
+		var failed bool
+		e := try(t, func(co *aio.Co) error {
+			task := co.Go(func(co *aio.Co) error {
+				return co.Group(func(g *aio.Group) error {
+					_, err := g.Start(co, func(co *aio.Co, _ func()) error { co.Yield(); failed = true; return errA })
+					return err
+				})
+			})
+			for range turns {
+				co.Yield()
+			}
+			return co.CancelAndWait(task)
+		})
+		want(t, "the failure came out", errors.Is(e.err, errA), failed)
+	}
+}
+
+func TestChildrenThatAllSubmitToTheirFullGroupDeadlock(t *testing.T) {
+	submit := func(co *aio.Co, g *aio.Group) error { g.Submit(co, sleeps(0, nil)); return nil }
+	jam := func(co *aio.Co, first func(*aio.Co, *aio.Group) error) error {
+		return co.Group(func(g *aio.Group) error {
+			g.SetLimit(2)
+			g.Background(hang)
+			g.Submit(co, func(co *aio.Co) error { return first(co, g) })
+			g.Submit(co, func(co *aio.Co) error { return submit(co, g) })
+			return nil
+		})
+	}
+	run(t, func(co *aio.Co) error {
+		wantIs(t, jam(co, submit), aio.ErrDeadlock)
+		return jam(co, func(co *aio.Co, g *aio.Group) error {
+			want(t, "under a timeout", co.Timeout(sec, func() error { return submit(co, g) }), aio.ErrTimeout)
+			return nil
+		})
+	})
+}
+
+func TestKeepGoingKeepsAThousandFailuresAndLogsTheRest(t *testing.T) {
+	e := try(t, func(co *aio.Co) error {
+		return co.Group(func(g *aio.Group) error {
+			g.KeepGoing()
+			for range 1003 {
+				g.Go(sleeps(0, errA))
+			}
+			return nil
+		})
+	})
+	want(t, "kept", strings.Count(e.err.Error(), errA.Error()), 1000)
+	want(t, "logged", strings.Count(e.logs, errA.Error()), 3)
+	wantText(t, e.err, "3 more")
 }

@@ -100,3 +100,22 @@ func TestAllocations(t *testing.T) {
 		return nil
 	})
 }
+
+func TestDebugModeForgetsEndedCoroutines(t *testing.T) {
+	if raceDetector {
+		t.Skip("under the race detector the pool keeps every coroutine")
+	}
+	run(t, func(co *aio.Co) error {
+		bursts := func(n int) int64 {
+			for range n {
+				_, _ = aio.Map(co, 0, make([]int, 4000), func(co *aio.Co, _ int) (int, error) { co.Yield(); return 0, nil })
+				co.Sleep(time.Minute)
+			}
+			return liveHeap()
+		}
+		if before, after := bursts(2), bursts(6); after-before > 1<<20 {
+			t.Errorf("six more bursts left %d bytes", after-before)
+		}
+		return nil
+	}, aio.WithDebug())
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
@@ -31,6 +32,10 @@ func TestMisuseNamesTheCallTheTaskAndTheFix(t *testing.T) {
 			co.Go(sleeps(0, nil)).OnDone(co.Yield) //aiovet:ignore misuse under test
 		},
 		`Go was called outside any task with the Co of task "main"`:  func(*aio.Co) { stale.Go(hang) },
+		`Group.Go was called on a zero Group`:                        func(*aio.Co) { new(aio.Group).Go(hang) },
+		`Group.SetLimit was called on a zero Group`:                  func(*aio.Co) { new(aio.Group).SetLimit(1) },
+		`Deadline.Move was called on a zero Deadline`:                func(*aio.Co) { new(aio.Deadline).Move(time.Time{}) },
+		`Future.Await was called on a zero Future`:                   func(co *aio.Co) { _, _ = new(aio.Future[int]).Await(co) },
 		`Uncancel was called in task "main" outside a Catch handler`: func(co *aio.Co) { co.Uncancel() },
 		`Future.Await was called in task "main" on a future or task of another loop`: func(co *aio.Co) {
 			_, _ = foreign.Await(co)
@@ -82,4 +87,13 @@ func TestWaitRefusesAHandleOfAnotherLoop(t *testing.T) {
 	run(t, func(co *aio.Co) error { foreign = aio.NewFuture[int](co); return nil })
 	e := try(t, func(co *aio.Co) error { aio.Wait(co, aio.AllDone, foreign); return nil })
 	wantText(t, e.panic, `Wait was called in task "main" on a future or task of another loop`)
+}
+
+func TestDebugModeCatchesUseFromANestedLoop(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		f := aio.NewFuture[int](co)
+		e := tryIn(context.Background(), func(*aio.Co) error { return f.SetResult(1) }, aio.WithDebug()) //aiovet:ignore misuse under test
+		wantText(t, e.panic, "not the loop's")
+		return nil
+	}, aio.WithDebug())
 }

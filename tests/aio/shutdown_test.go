@@ -3,6 +3,7 @@ package aio_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -344,4 +345,72 @@ func TestFailureOfATaskNamedWithAnEmptyStringIsReturned(t *testing.T) {
 	})
 	wantIs(t, e.err, errA)
 	wantOneReport(t, e, "a task failed")
+}
+
+func TestGracePeriodLeavesAnOrderedStopAlone(t *testing.T) {
+	// stopInOrder takes 40 seconds, which is eight grace periods.
+	stopInOrder := func(co *aio.Co, in aio.Spawner, stopped *[]string) error {
+		service := func(name string) aio.Handle {
+			return aio.Spawn(in, func(co *aio.Co) (int, error) {
+				return 0, co.Catch(nap(co, time.Hour), func(error) error {
+					*stopped = append(*stopped, fmt.Sprint(name, " at ", time.Now().Second()))
+					return nap(co, 20*sec)()
+				})
+			})
+		}
+		db, server := service("db"), service("server")
+		return co.Finally(nap(co, time.Hour), time.Minute, func(error) error {
+			return errors.Join(co.CancelAndWait(server), co.CancelAndWait(db))
+		})
+	}
+	for name, main := range map[string]func(*aio.Co, *[]string) error{
+		"top-level tasks": func(co *aio.Co, stopped *[]string) error { return stopInOrder(co, co, stopped) },
+		"children of a child": func(co *aio.Co, stopped *[]string) error {
+			return group(co, func(co *aio.Co) error {
+				return co.Group(func(g *aio.Group) error { return stopInOrder(co, g, stopped) })
+			})
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), sec)
+			defer cancel()
+			var stopped []string
+			e := tryIn(ctx, func(co *aio.Co) error { return main(co, &stopped) })
+			wantItems(t, name, stopped, "server at 1", "db at 21")
+			want(t, name+": elapsed", e.elapsed, 41*sec)
+			want(t, name+": logs", e.logs, "")
+		})
+	}
+}
+
+func TestMainCannotPutOffTheShutdownWithEndlessCleanups(t *testing.T) {
+	hold := func(co *aio.Co) error { return co.Cleanup(time.Minute, nap(co, 2*sec)) }
+	for name, attempt := range map[string]func(*aio.Co) error{
+		"its own": hold,
+		"its children's": func(co *aio.Co) error {
+			return co.Catch(func() error { return group(co, hold) }, func(error) error { co.Uncancel(); return nil })
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), sec)
+			defer cancel()
+			e := tryIn(ctx, func(co *aio.Co) error {
+				for range 1000 {
+					_ = attempt(co)
+				}
+				return nil
+			})
+			want(t, name+": ended within a minute", e.elapsed < time.Minute, true)
+		})
+	}
+}
+
+func TestFutureThatFailsAsItsWaiterIsCancelledIsNotReported(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		f := aio.NewFuture[int](co)
+		waiter := aio.Spawn(co, f.Await)
+		co.Yield()
+		_ = f.SetError(errA)
+		return co.CancelAndWait(waiter)
+	})
 }

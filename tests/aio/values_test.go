@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/aio-go/aio"
 )
@@ -138,5 +139,33 @@ func TestProfileLabelsFollowTheTask(t *testing.T) {
 			})
 		})
 		_ = doPlain(t.Context(), l, check("")) // on a coroutine from the pool
+	})
+}
+
+func TestCallbackHasTheValuesOfItsRegistration(t *testing.T) {
+	type key struct{}
+	run(t, func(co *aio.Co) error {
+		var got []any
+		note := func(co *aio.Co) error { got = append(got, co.Values().Value(key{})); return nil }
+		return co.Group(func(g *aio.Group) error {
+			callback := func() {
+				_ = note(co)
+				co.Go(note)
+				co.After(0, func() { g.Go(note) })
+			}
+			for _, name := range []string{"After", "OnDone"} {
+				_ = co.WithValues(context.WithValue(co.Values(), key{}, name), func() error {
+					if name == "After" {
+						co.After(sec, callback)
+					} else {
+						co.Go(sleeps(2*sec, nil)).OnDone(callback)
+					}
+					return nil
+				})
+			}
+			co.Sleep(time.Minute)
+			wantItems(t, "values", got, "After", "After", "After", "OnDone", "OnDone", "OnDone")
+			return nil
+		})
 	})
 }

@@ -1,0 +1,152 @@
+package aio_test
+
+import (
+	"context"
+	"io/fs"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/aio-go/aio"
+)
+
+type uncomparable []string
+
+func (uncomparable) Error() string { return "uncomparable" }
+
+// An awkward error panics in the method that it names, or wraps itself.
+type awkward string
+
+func (a awkward) in(method awkward) {
+	if a == method {
+		panic(string(method))
+	}
+}
+
+func (a awkward) Error() string { a.in("Error"); return "awkward" }
+func (a awkward) Is(error) bool { a.in("Is"); return false }
+
+func (a awkward) Unwrap() error {
+	if a.in("Unwrap"); a == "itself" {
+		return a
+	}
+	return nil
+}
+
+func TestNoErrorCanHurtTheLoop(t *testing.T) {
+	for _, bad := range []error{(*fs.PathError)(nil), uncomparable{"a"}, awkward("Error"), awkward("Is"), awkward("Unwrap"), awkward("itself")} {
+		for name, use := range map[string]func(*aio.Co) error{
+			"returned":     sleeps(0, bad),
+			"by a child":   func(co *aio.Co) error { return group(co, sleeps(0, bad), failsInCleanup(errA)) },
+			"by a cleanup": failsInCleanup(bad),
+			"while asked":  func(co *aio.Co) error { return co.Cleanup(time.Hour, func() error { return sleeps(2*sec, bad)(co) }) },
+			"by a body": func(co *aio.Co) error {
+				return co.Finally(func() error { return bad }, sec, func(outcome error) error { return outcome })
+			},
+			"by a Call": func(co *aio.Co) error {
+				return call(co, func(context.Context) error { return bad })
+			},
+			"as a panic": func(co *aio.Co) error {
+				return co.Recover(func() error { defer func() { panic(bad) }(); return hang(co) })
+			},
+		} {
+			e := try(t, func(co *aio.Co) error {
+				task := co.Go(use)
+				co.Sleep(sec)
+				task.CancelCause(errB)
+				task.CancelCause(bad)
+				aio.Wait(co, aio.AllDone, task)
+				return nil
+			})
+			if e.panic != nil || e.err == nil || strings.Count(e.logs, "report=") != 1 {
+				t.Errorf("%#v %s: panic %v, error %v, logs %q", bad, name, e.panic, e.err, e.logs)
+			}
+		}
+	}
+}
+
+func TestUncomparableOutcomeThatACleanupReturnsCountsOnce(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		err := co.Finally(func() error { return uncomparable{"a"} }, sec, func(outcome error) error { return outcome })
+		want(t, "error", err.Error(), "uncomparable")
+		return nil
+	})
+}
+
+func TestReplayedCancellationIsARealPanic(t *testing.T) {
+	e := try(t, func(co *aio.Co) error {
+		load := sync.OnceFunc(func() { co.Sleep(time.Hour) }) //aiovet:ignore this is the fault under test
+		wantIs(t, co.Timeout(sec, func() error { load(); return nil }), aio.ErrTimeout)
+		load()
+		return nil
+	})
+	wantText(t, e.panic, "after its request had gone", "sync.OnceValue")
+}
+
+func TestGroupAroundAYieldKeepsItsFailure(t *testing.T) {
+	e := try(t, func(co *aio.Co) error {
+		results := func(yield func(error) bool) {
+			yield(co.Group(func(g *aio.Group) error {
+				g.Go(sleeps(0, errA))
+				_ = yield(nil) //aiovet:ignore this is the fault under test
+				return nil
+			}))
+		}
+		return co.Recover(func() error {
+			for err := range results {
+				want(t, "the first", err, nil)
+				co.Sleep(time.Hour)
+			}
+			return nil
+		})
+	})
+	wantIs(t, e.err, errA)
+}
+
+// A counted error knows how often it has been looked into.
+type counted struct{ looks *int }
+
+func (counted) Error() string   { return "counted" }
+func (c counted) Unwrap() error { *c.looks++; return nil }
+
+func TestErrorThatClimbsGroupsIsNotLookedIntoAtEachLevel(t *testing.T) {
+	var looks int
+	run(t, func(co *aio.Co) error {
+		var level func(int) func(*aio.Co) error
+		level = func(n int) func(*aio.Co) error {
+			if n == 0 {
+				return failsInCleanup(counted{&looks})
+			}
+			return func(co *aio.Co) error { return group(co, level(n-1)) }
+		}
+		wantText(t, errOf(cancelAfter(co, sec, level(500))), "counted")
+		return nil
+	})
+	want(t, "few looks", looks < 5, true)
+}
+
+func TestPanicThroughManyFinallysHasOneStackAndAShallowOne(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		const n = 300
+		outcomes := map[error]bool{}
+		var frames int
+		var nest func(int) error
+		nest = func(n int) error {
+			if n == 0 {
+				explode()
+			}
+			return co.Finally(func() error { return nest(n - 1) }, sec, func(outcome error) error {
+				outcomes[outcome], frames = true, runtime.Callers(0, make([]uintptr, 10_000))
+				return nil
+			})
+		}
+		err := co.Recover(func() error { return nest(n) })
+		want(t, "distinct outcomes", len(outcomes), 1)
+		want(t, "Recover has the same", outcomes[err], true)
+		want(t, "the last cleanup's stack is shallow", frames < n, true)
+		wantText(t, err, "aio_test.explode")
+		return nil
+	})
+}
