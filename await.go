@@ -47,9 +47,11 @@ func (co *Co) awaitDone(t target) error {
 		co.absorb(p.stopped())
 		return nil
 	}
-	if t.kind == onTask && p.state == Cancelled && p.unread() {
-		_ = p.read()
-		co.carryFailure(p.failure())
+	if t.kind == onTask && p.state == Cancelled {
+		if co.carryRemark(p.takeRemark()); p.unread() {
+			_ = p.read()
+			co.carryFailure(p.failure())
+		}
 	} else if t.task == nil {
 		_ = p.read() // the error, if any, came too late to matter to its waiter
 	}
@@ -60,6 +62,7 @@ func (co *Co) awaitDone(t target) error {
 // passOverdue cancels t for a request that is overdue, as the request would have if
 // it had come during the wait. It reports whether there is then anything to wait for.
 func (co *Co) passOverdue(t target) bool {
+	co.endReachedLines()
 	switch cause := co.requests.CauseAt(cancel.Overdue | cancel.Insistent); t.kind {
 	case onFuture:
 		t.future.cancel(cause)
@@ -115,6 +118,9 @@ func (co *Co) CancelAndWait(h Handle) error {
 		return err
 	}
 	co.Checkpoint()
+	if t.task != nil {
+		t.task.dropRemark(t.future.takeRemark())
+	}
 	_ = t.future.read()
 	return t.future.failure()
 }

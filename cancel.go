@@ -85,6 +85,7 @@ func (co *Co) forward(cause error) {
 func (co *Co) ask(cause error, n int) *Co {
 	stage, next := co.announce(nil, 0, cause)
 	co.requests.Ask(co.loop.plea(cause, n), stage)
+	co.recorded(stage)
 	return next
 }
 
@@ -92,17 +93,19 @@ func (co *Co) ask(cause error, n int) *Co {
 func (s *scope) request(cause error) {
 	co := s.co
 	stage, next := co.announce(s, s.depth, cause)
-	co.requests.Make(&s.own, s.owner(), s.depth, co.loop.plea(cause, 1), stage)
+	co.requests.Make(&s.own, s.owner(), s.level, s.depth, co.loop.plea(cause, 1), stage)
+	co.recorded(stage)
 	next.forward(cause)
 }
 
 // insist makes an outside request that cannot be refused. It is not forwarded:
 // shutdown makes it of every task. One that has outlived the last is condemned.
 func (co *Co) insist(cause error) {
-	co.announce(nil, 0, cause)
+	stage, _ := co.announce(nil, 0, cause)
 	if co.requests.Insist(co.loop.plea(cause, 1)) {
 		co.requests.condemned = true
 	}
+	co.recorded(stage)
 }
 
 // doom makes the request of a Cleanup whose time is up: of its own task, or with a
@@ -121,8 +124,9 @@ func (co *Co) doom(owner *scope) bool {
 	if owner != nil {
 		r = &owner.own
 	}
-	_, next := co.announce(owner, cancel.NeverHeld, ErrTimeout)
+	stage, next := co.announce(owner, cancel.NeverHeld, ErrTimeout)
 	co.requests.Doom(r, level, co.loop.plea(ErrTimeout, 1))
+	co.recorded(stage)
 	next.forward(ErrTimeout)
 	if w := co.worker; w != nil && w.wait.kind == onCall {
 		w.wait.call.abandon()
@@ -158,6 +162,13 @@ func (co *Co) announce(owner *scope, depth int32, cause error) (cancel.Stage, *C
 	return co.interrupt(cause)
 }
 
+// recorded follows announce, once the request is on record.
+func (co *Co) recorded(stage cancel.Stage) {
+	if stage == cancel.Forwarded {
+		co.endReachedLines()
+	}
+}
+
 // interrupt passes a request to whatever co is waiting for.
 func (co *Co) interrupt(cause error) (cancel.Stage, *Co) {
 	if co.worker == nil {
@@ -167,8 +178,9 @@ func (co *Co) interrupt(cause error) (cancel.Stage, *Co) {
 	case onTask:
 		return cancel.Forwarded, w.task
 	case onCall:
-		w.call.interrupt(cause)
-		return cancel.Forwarded, nil
+		if w.call.interrupt() {
+			return cancel.Forwarded, nil
+		}
 	case onFuture:
 		w.future.cancel(cause)
 	default:
@@ -184,6 +196,7 @@ func (co *Co) forwardOwed() {
 		cause := rs.CauseAt(cancel.Owed)
 		if stage, next := co.interrupt(cause); stage == cancel.Forwarded {
 			rs.Forward()
+			co.endReachedLines()
 			next.forward(cause)
 		}
 	}

@@ -3,8 +3,8 @@ package aio
 import "github.com/aio-go/aio/internal/failure"
 
 // carry attaches err to the unwinding, unless it only repeats the cancellation.
-func (co *Co) carry(err error, echoes ...error) {
-	if err != nil && !nothingBut(err, echoes...) {
+func (co *Co) carry(err error) {
+	if err != nil && !nothingBut(err) {
 		co.carryFailure(err)
 	}
 }
@@ -44,4 +44,37 @@ func (co *Co) unload(mark int) error {
 		return nil
 	}
 	return co.requests.carried.Unload(mark)
+}
+
+// carryInterrupted attaches what interrupted code has returned to the unwinding, unless that
+// only repeats the cancellation or one of the echoes. It is no failure, unless it
+// holds one of aio's own.
+func (co *Co) carryInterrupted(err error, echoes ...error) {
+	switch {
+	case err == nil || nothingBut(err, echoes...):
+	case failure.IsOwn(err, echoes...):
+		co.carryFailure(failure.Bare(err))
+	default:
+		co.carryRemark(err)
+	}
+}
+
+func (co *Co) carryRemark(remark error) {
+	if remark != nil {
+		co.needRequests().remarks.Add(remark)
+	}
+}
+
+func (co *Co) unloadRemarks(mark int) error {
+	if co.requests == nil {
+		return nil
+	}
+	return co.requests.remarks.Unload(mark)
+}
+
+// dropRemark logs a remark, which may be nil, whose cancellation nobody will be given.
+func (co *Co) dropRemark(remark error) {
+	if remark != nil {
+		co.loop.reportRemark(co.Name(), remark)
+	}
 }

@@ -1,6 +1,11 @@
 package aio
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/aio-go/aio/internal/cancel"
+)
 
 // Catch runs body, and runs handler if the task's cancellation unwinds it. cause is
 // what was given to CancelCause, [ErrTimeout] for a timeout, a wrapper of the failure
@@ -73,4 +78,29 @@ func (co *Co) guardAgainstPanics(body func() error) (panicked, unwound bool, err
 	panicked = true
 	unwound, err = co.guard(body)
 	return false, unwound, err
+}
+
+// errIntercepted has no cause, which might be a timeout: a library would then try again.
+var errIntercepted = fmt.Errorf("%w: the task is stopping", ErrCancelled)
+
+// Intercept runs body, and returns an error that is [ErrCancelled] if the task's
+// cancellation unwinds it. It is for where code that was not written for aio calls
+// back into a task, as through an [io.Reader]: that code sees an error, and runs its
+// error path. The error never claims to be a timeout.
+//
+// The cancellation still stands. The task's next call outside an Intercept throws it,
+// and so does its next return from a scope; the error of that scope's body then counts
+// as that of a cancelled [Call] does. The sixteenth Intercept in a row unwinds, so a
+// library cannot retry for ever.
+func (co *Co) Intercept(body func() error) error {
+	s := co.enter(plainScope)
+	defer s.leave()
+	unwound, err := co.guard(body)
+	if !unwound {
+		return s.conclude(err)
+	}
+	if co.requests.PutOff(s.entered, cancel.Intercepted) <= 0 {
+		co.throw()
+	}
+	return errIntercepted
 }

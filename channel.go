@@ -69,7 +69,7 @@ func (co *Co) bell() <-chan struct{} {
 // The slow paths are apart so that only they pay for variables that escape.
 
 func recvSlowly[T any](co *Co, ch <-chan T) (v T, ok bool) {
-	ok, _ = callWith(co, outlasts, func(ctx context.Context) (ok bool, err error) {
+	ok, _ = callWith(co, outlasts, 0, func(ctx context.Context) (ok bool, err error) {
 		select {
 		case v, ok = <-ch:
 			return ok, nil
@@ -81,7 +81,7 @@ func recvSlowly[T any](co *Co, ch <-chan T) (v T, ok bool) {
 }
 
 func sendSlowly[T any](co *Co, ch chan<- T, v T) {
-	_, _ = callWith(co, outlasts, func(ctx context.Context) (struct{}, error) {
+	_, _ = callWith(co, outlasts, 0, func(ctx context.Context) (struct{}, error) {
 		select {
 		case ch <- v:
 			return struct{}{}, nil

@@ -88,7 +88,7 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 		co.passOn(panicked)
 	}
 	if unwound {
-		outcome = failure.Cancelled(co.requests.CauseSince(s.entered), nil)
+		outcome = failure.Cancelled(co.requests.CauseSince(s.entered), nil, nil)
 		co.carryNew(clean(), outcome)
 		co.unwind()
 	}

@@ -27,6 +27,37 @@ func Do[T any](ctx context.Context, l *Loop, fn func(*Co) (T, error)) (T, error)
 	return d.value, err
 }
 
+// Do is [Do] for a function without a result.
+func (l *Loop) Do(ctx context.Context, fn func(*Co) error) error {
+	l.verifyOutside()
+	d := new(struct {
+		co Co
+		errand
+	})
+	d.co.initPlain(fn)
+	return d.perform(ctx, l, &d.co)
+}
+
+// Post starts fn as a task of l, as [Co.Go] would, and does not wait. Any goroutine
+// may call it, and the tasks start in the order of the calls. Nothing slows a caller
+// that posts faster than the loop works; [Loop.Do] does.
+//
+// Once the loop's main task has ended, Post returns [ErrStopped]. A task that is posted
+// just before that may be cancelled before its first step.
+func (l *Loop) Post(fn func(*Co) error) error {
+	co := &newPlainTask(fn).co
+	co.loop, co.values = l, &l.values
+	if l.refusing.Load() || !l.sched.Post((*posted)(co)) {
+		return ErrStopped
+	}
+	return nil
+}
+
+// A posted is a task as the step that launches it.
+type posted Co
+
+func (p *posted) Run() { p.loop.launch((*Co)(p), nil) }
+
 // An errand is the step that starts a task for Do, and later tells of its end.
 type errand struct {
 	loop    *Loop
@@ -39,10 +70,11 @@ type errand struct {
 
 func (e *errand) perform(ctx context.Context, l *Loop, task *Co) error {
 	if ctx.Err() != nil {
-		return failure.Cancelled(ctxCause(ctx), nil)
+		return failure.Cancelled(failure.OfContext(ctx), nil, nil)
 	}
 	e.loop, e.task, e.done = l, task, make(chan struct{})
 	e.values = values{from: ctx, behind: &l.values}
+	e.values.deadline, _ = ctx.Deadline()
 	if !l.sched.Post(e) {
 		return ErrStopped
 	}
@@ -50,7 +82,7 @@ func (e *errand) perform(ctx context.Context, l *Loop, task *Co) error {
 		select {
 		case <-e.done:
 		case <-ctxDone:
-			cause := ctxCause(ctx)
+			cause := failure.OfContext(ctx)
 			l.sched.Post(sched.Func(func() {
 				if !e.refused {
 					task.cancel(cause)

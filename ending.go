@@ -85,6 +85,9 @@ func (co *Co) exited() {
 // its waiters do.
 func (co *Co) finish(unwound bool, err error) {
 	if w := co.worker; w != nil {
+		if w.line != nil {
+			w.endLine(&w.line, nil)
+		}
 		w.wait.link.Value, co.worker = nil, nil
 	}
 	l, state := co.loop, Finished
@@ -94,33 +97,41 @@ func (co *Co) finish(unwound bool, err error) {
 	}
 	l.sched.Schedule((*ending)(co))
 	co.settle(state, err)
-	if err != nil && (co.parent == nil || co.role == starting) {
-		co.trackFailure()
+	if err != nil {
+		co.trackError()
 	}
 	l.notify(observe.Ended, co, err)
 }
 
-// trackFailure puts a failure that no group will take in the ledger, unless Run or Do
-// is sure to return or raise it.
-func (co *Co) trackFailure() {
-	if err := co.failure(); err != nil && co.role != delegated && co != co.loop.main && co.panicked() == nil && !failure.Same(err, errGoexit) {
-		co.loop.track(&co.promise, co.Name(), err)
+// trackError puts a failure that no group will take in the ledger, unless Run or Do is
+// sure to return or raise it. So it does with a remark that is all there is to say.
+func (co *Co) trackError() {
+	switch err, remark := co.failure(), co.remark(); {
+	case co.role == delegated || co == co.loop.main:
+	case err == nil && remark != nil:
+		co.loop.track(&co.promise, co.Name(), failure.AsRemark(remark))
+	case err != nil:
+		co.dropRemark(remark)
+		if (co.parent == nil || co.role == starting) && co.panicked() == nil && !failure.Same(err, errGoexit) {
+			co.loop.track(&co.promise, co.Name(), err)
+		}
 	}
 }
 
 // verdict returns the state and error of a task that has had requests.
 func (co *Co) verdict(unwound bool, err error) (State, error) {
-	carried := co.unload(0)
+	carried, remark := co.unload(0), co.unloadRemarks(0)
 	switch {
 	case unwound:
-		return Cancelled, failure.Cancelled(co.requests.CauseSince(0), carried)
+		return Cancelled, failure.Cancelled(co.requests.CauseSince(0), carried, remark)
 	case err != nil && co.Cancelling() > 0 && nothingBut(err):
 		co.land()
 		if failure.Same(err, ErrCancelled) {
 			err = nil
 		}
-		return Cancelled, failure.Cancelled(failure.Join(err, co.requests.CauseSince(0)), carried)
-	case err != nil && co.requests.AnyDisplaced():
+		return Cancelled, failure.Cancelled(failure.Join(err, co.requests.CauseSince(0)), carried, remark)
+	}
+	if co.dropRemark(remark); err != nil && co.requests.AnyDisplaced() {
 		return displaced, failure.Join(err, carried)
 	}
 	return Finished, failure.Join(err, carried)

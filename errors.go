@@ -12,7 +12,7 @@ var (
 	ErrCancelled error = failure.ErrCancelled
 
 	// ErrTimeout is returned by a scope whose time ran out. It matches
-	// [context.DeadlineExceeded].
+	// [context.DeadlineExceeded], and like that has a Timeout method.
 	ErrTimeout error = failure.ErrTimeout
 
 	// ErrInvalidState is returned by Result on a pending future, and by SetResult
@@ -23,7 +23,7 @@ var (
 	// and of a [Run] whose loop can never wake.
 	ErrDeadlock = errors.New("aio: deadlock")
 
-	// ErrStopped is returned by [Do] once the loop's main task has ended.
+	// ErrStopped is returned by [Do] and [Loop.Post] once the loop's main task has ended.
 	ErrStopped = errors.New("aio: the loop has stopped")
 )
 

@@ -109,7 +109,7 @@ func (p *promise) cancel(cause error) bool {
 	if p.state != Pending {
 		return false
 	}
-	p.settle(Cancelled, failure.Cancelled(cause, nil))
+	p.settle(Cancelled, failure.Cancelled(cause, nil, nil))
 	return true
 }
 
@@ -131,7 +131,26 @@ func (p *promise) failure() error {
 	if p.state != Cancelled {
 		return p.err
 	}
-	return failure.During(p.err)
+	err, _ := failure.During(p.err)
+	return err
+}
+
+// remark returns what the code that p's cancellation interrupted has said.
+func (p *promise) remark() error {
+	if p.state != Cancelled {
+		return nil
+	}
+	_, remark := failure.During(p.err)
+	return remark
+}
+
+// takeRemark returns p's remark if nothing has read or logged it, and reads it.
+func (p *promise) takeRemark() error {
+	if !p.unread() || p.failure() != nil {
+		return nil
+	}
+	_ = p.read()
+	return p.remark()
 }
 
 // watch queues c when p is done, which may be now.

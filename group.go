@@ -39,9 +39,10 @@ type Group struct {
 	submitting int // tasks that wait for room, or have just been given it
 	room       WaitQueue
 
-	failed []*Co      // in the order in which they ended
-	excess int        // failures that were logged instead
-	panic  *taskPanic // the first of a child's
+	failed  []*Co // in the order in which they ended
+	remarks []error
+	excess  int        // failures that were logged instead
+	panic   *taskPanic // the first of a child's
 }
 
 // Group runs body with a new group, and returns when body and every child have
@@ -71,7 +72,9 @@ func (co *Co) Group(body func(*Group) error) error {
 	if unwound {
 		g.stopAsAsked()
 	} else if err != nil {
-		g.stop(failure.AsCause(err))
+		cause := failure.AsCause(err)
+		co.worker.endLine(&s.line, cause) // a child may be waiting on something that it has opened
+		g.stop(cause)
 	}
 	g.join()
 
@@ -152,6 +155,9 @@ func (g *Group) join() {
 	}
 	g.scope.withdraw()
 	g.phase = closed
+	for _, remark := range g.remarks {
+		co.carryRemark(remark)
+	}
 }
 
 func (g *Group) absorb() {
@@ -215,8 +221,19 @@ func (g *Group) childEnded(child *Co) {
 	}
 	if err := child.failure(); err != nil {
 		g.childFailed(child, err)
+	} else if g.phase == stopping && child.role != starting {
+		g.keepRemark(child)
 	}
 	g.dismissBackground()
+}
+
+// keepRemark saves a child's remark for the cancellation that is stopping g.
+func (g *Group) keepRemark(child *Co) {
+	if remark := child.takeRemark(); remark != nil && len(g.remarks) < maxNamed {
+		g.remarks = append(g.remarks, remark)
+	} else {
+		child.dropRemark(remark)
+	}
 }
 
 func (g *Group) childFailed(child *Co, err error) {

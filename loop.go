@@ -1,6 +1,8 @@
 package aio
 
 import (
+	"sync/atomic"
+
 	"github.com/aio-go/aio/internal/affinity"
 	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/list"
@@ -29,8 +31,9 @@ type Loop struct {
 
 	goroutines affinity.Set // kept only in debug mode
 
-	ended chan struct{}
-	err   error // set before ended is closed
+	refusing atomic.Bool // main has ended
+	ended    chan struct{}
+	err      error // set before ended is closed
 }
 
 // Loop returns the task's loop, for use with [Do]. From then on another goroutine

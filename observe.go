@@ -15,6 +15,7 @@ func init() {
 		co.verify()
 		return &co.loop.sched
 	}
+	driver.Fault = func(v any) error { return v.(*Co).fault() }
 	observe.Option = func(o observe.Observer) any {
 		return Option(func(s *settings) { s.observers = append(s.observers, o) })
 	}
@@ -62,6 +63,17 @@ func (l *Loop) attachObservers() {
 			o.Attach((*observedLoop)(l), o)
 		}
 	}
+}
+
+func (co *Co) fault() error {
+	for i := range co.loop.observers {
+		if fault := co.loop.observers[i].Fault; fault != nil {
+			if err := fault((*observed)(co)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // notify costs a loop without observers one branch.

@@ -27,12 +27,21 @@ func (l *Loop) track(p *promise, task string, err error) {
 	p.notes.Store(&notes{p.noted().name, failure.Track(&l.ledger, p, task, err)})
 }
 
-// reportUnread returns what Run is to return for err. A future's is only logged.
+// reportUnread returns what Run is to return for err. A future's error, or a remark, is
+// only logged.
 func (l *Loop) reportUnread(task string, err error) error {
+	if remark, ok := err.(failure.Remark); ok { //nolint:errorlint // never wrapped here
+		l.reportRemark(task, remark.Unwrap())
+		return nil
+	}
 	if task == "" {
 		l.report(slog.LevelError, observe.ReportUnobserved, "aio: a future's error was never read", "err", err)
 		return nil
 	}
 	l.report(slog.LevelError, observe.ReportUnobserved, "aio: a task failed and nothing awaited it", "task", task, "err", err)
 	return fmt.Errorf("task %q: %w", task, err)
+}
+
+func (l *Loop) reportRemark(task string, remark error) {
+	l.report(slog.LevelWarn, observe.ReportInterrupted, "aio: a call that was cancelled returned an error of its own", "task", task, "err", remark)
 }

@@ -2,7 +2,6 @@ package aio
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"runtime"
 	"time"
@@ -78,11 +77,12 @@ func newLoop(ctx context.Context, main func(*Co) error, opts []Option) *Loop {
 	for _, opt := range opts {
 		opt(&l.settings)
 	}
-	l.sched.Init(ctx, sched.Func(func() { l.stop(ctxCause(ctx)) }))
+	l.sched.Init(ctx, sched.Func(func() { l.stop(failure.OfContext(ctx)) }))
 	l.tenure.Init()
 	l.ledger.Report = l.reportUnread
 	l.attachObservers()
 	l.values.from = ctx
+	l.values.deadline, _ = ctx.Deadline()
 	l.main = &newPlainTask(main).co
 	l.main.values = &l.values
 	l.main.notes.Store(&notes{name: "main"})
@@ -104,13 +104,4 @@ func (l *Loop) run() error {
 		runtime.Goexit()
 	}
 	return l.err
-}
-
-// ctxCause returns why ctx ended, in a form that also matches ctx.Err.
-func ctxCause(ctx context.Context) error {
-	cause, err := context.Cause(ctx), ctx.Err()
-	if failure.Is(cause, err) || errors.Is(ErrCancelled, err) {
-		return cause
-	}
-	return failure.Join(cause, err)
 }

@@ -3,6 +3,7 @@ package aio
 import (
 	"github.com/aio-go/aio/internal/cancel"
 	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/lifeline"
 	"github.com/aio-go/aio/internal/sched"
 	"github.com/aio-go/aio/internal/stack"
 )
@@ -21,14 +22,19 @@ const (
 type scope struct {
 	co      *Co // nil once it has ended
 	outer   *scope
-	group   *Group      // the innermost open group, which may be this scope
-	entered cancel.Mark // when it began
-	caught  cancel.Mark // entered; or, for a handler or a cleanup, that of the body before it
-	carried int         // how many errors the task was carrying when it began
-	level   int32       // how many scopes are open, this one included
-	depth   int32       // how many of them are Cleanups
+	group   *Group         // the innermost open group, which may be this scope
+	life    *scope         // the innermost Timeout, Group or Cleanup, which may be this scope
+	line    *lifeline.Line // of its Calls, if it is one of those
+	entered cancel.Mark    // when it began
+	caught  cancel.Mark    // entered; or, for a handler or a cleanup, that of the body before it
+	carried int            // how many errors the task was carrying when it began
+	remarks int            // and how many remarks
+	level   int32          // how many scopes are open, this one included
+	depth   int32          // how many of them are Cleanups
 	kind    scopeKind
 	shared  bool // the ready queue or a Deadline may outlive it, so it is not reused
+	movable bool // it has a Deadline
+	expired bool
 	timer   sched.Timer
 	own     cancel.Request
 }
@@ -53,12 +59,16 @@ func (co *Co) enter(kind scopeKind) *scope {
 func (co *Co) push(kind scopeKind) *scope {
 	s := co.loop.scopes.get()
 	s.co, s.kind, s.level, s.depth = co, kind, 1, 0
-	s.entered, s.caught, s.carried = 0, 0, 0
+	s.entered, s.caught, s.carried, s.remarks = 0, 0, 0, 0
 	if outer := co.scope; outer != nil {
 		s.outer, s.group, s.level, s.depth = outer, outer.group, outer.level+1, outer.depth
+		s.life = outer.life
+	}
+	if kind >= timeoutScope {
+		s.life = s
 	}
 	if rs := co.requests; rs != nil {
-		s.entered, s.caught, s.carried = rs.Now(), rs.Now(), rs.carried.Len()
+		s.entered, s.caught, s.carried, s.remarks = rs.Now(), rs.Now(), rs.carried.Len(), rs.remarks.Len()
 	}
 	co.scope = s
 	return s
@@ -68,8 +78,11 @@ func (s *scope) leave() {
 	co := s.co
 	co.loop.sched.Disarm(&s.timer)
 	s.withdraw()
+	if s.line != nil {
+		co.worker.endLine(&s.line, nil)
+	}
 	co.scope = s.outer
-	s.co, s.outer, s.group = nil, nil, nil
+	s.co, s.outer, s.group, s.life = nil, nil, nil, nil
 	if !s.shared {
 		co.loop.scopes.put(s, co.loop.crew.idle.Limit())
 	}
@@ -123,8 +136,9 @@ func (co *Co) guard(body func() error) (unwound bool, err error) {
 func callerPlace() string { return stack.Here().Site().Place }
 
 // conclude ends s without an unwinding: it returns err, joined with the errors
-// that were carried to s.
+// that were carried to s. Remarks have no cancellation left to go with.
 func (s *scope) conclude(err error) error {
+	s.co.dropRemark(s.co.unloadRemarks(s.remarks))
 	if carried := s.co.unload(s.carried); carried != nil {
 		return failure.Join(err, carried)
 	}

@@ -40,6 +40,7 @@ type shutdown struct {
 	wave       int              // draining tasks that have not ended
 	waves      int              // how many there have been
 	abandoned  list.List[*call] // still running, and not yet named in Run's error
+	expiry     error            // set if the deadline of Run's ctx is the cause
 	deadlock   error
 	panic      *PanicError // for Run to raise
 	goexit     bool        // for Run to repeat
@@ -50,6 +51,9 @@ type shutdown struct {
 func (l *Loop) stop(cause error) {
 	if l.shutdown.stage == running {
 		l.beginGrace()
+		if failure.Expired(cause) {
+			l.shutdown.expiry = cause
+		}
 		l.main.cancel(cause)
 	}
 }
@@ -88,6 +92,7 @@ func (l *Loop) taskEnded(co *Co) {
 		}
 	}
 	if co == l.main {
+		l.refusing.Store(true)
 		l.beginGrace()
 		if s := &l.shutdown; s.postponed && s.stage == inGrace { // the others have had none yet
 			l.sched.Disarm(&s.timer)
@@ -143,7 +148,7 @@ func (l *Loop) cancelWave() {
 				return
 			}
 		}
-	}, nil)
+	}, l.shutdown.expiry)
 }
 
 // escalate is the end of the grace period, and of each period after it.
@@ -159,7 +164,7 @@ func (l *Loop) escalate() {
 	}
 	s.stage = min(s.stage+1, beyondGrace)
 	for co := range l.walk() {
-		if w := co.worker; w != nil && w.wait.kind == onCall && w.wait.call.interrupted {
+		if w := co.worker; w != nil && w.wait.kind == onCall && w.wait.call.state.Load() == callInterrupted {
 			w.wait.call.abandon()
 		}
 	}
@@ -250,6 +255,9 @@ func (l *Loop) outcome() error {
 		}
 	case s.deadlock != nil || s.background:
 		err = l.main.failure()
+	}
+	if !failure.Same(err, l.main.err) {
+		l.main.dropRemark(l.main.remark())
 	}
 	return failure.Join(append([]error{s.deadlock, err}, l.ledger.Close()...)...)
 }

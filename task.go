@@ -75,9 +75,11 @@ func (t *Task[T]) init(fn func(*Co) (T, error)) {
 
 func newPlainTask(fn func(*Co) error) *Task[struct{}] {
 	t := new(Task[struct{}])
-	t.co.body, t.co.entry = plainBody(fn), stack.Entry(fn)
+	t.co.initPlain(fn)
 	return t
 }
+
+func (co *Co) initPlain(fn func(*Co) error) { co.body, co.entry = plainBody(fn), stack.Entry(fn) }
 
 // Go starts fn as a new task on a later turn, and never suspends. The task belongs
 // to the loop: it may outlive co, and is cancelled and joined when main ends. If it

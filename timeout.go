@@ -21,11 +21,12 @@ func (co *Co) Timeout(d time.Duration, body func() error) error {
 }
 
 // TimeoutAt is [Co.Timeout] with a deadline that body can move, as an idle timeout
-// needs. The zero time means no deadline yet.
+// needs. The zero time means no deadline yet. Since it can move, the ctx of a [Call]
+// does not show it.
 func (co *Co) TimeoutAt(when time.Time, body func(*Deadline) error) error {
 	s := co.enter(timeoutScope)
 	defer s.leave()
-	s.shared = true
+	s.shared, s.movable = true, true
 	d := &Deadline{s}
 	d.Move(when)
 	return s.concludeBounded(co.guard(func() error { return body(d) }))
@@ -38,10 +39,7 @@ type Deadline struct{ scope *scope }
 // may call it. It reports false, and does nothing, if the timeout has already
 // fired or its body has ended.
 func (d *Deadline) Move(when time.Time) bool {
-	s := d.scope
-	if s == nil {
-		misusedZero("Deadline", "use the one that Co.TimeoutAt passes to its body")
-	}
+	s := d.verified()
 	if s.co == nil || s.own.Standing() {
 		return false
 	}
@@ -53,6 +51,17 @@ func (d *Deadline) Move(when time.Time) bool {
 		s.expireAfter(time.Until(when))
 	}
 	return true
+}
+
+// Expired reports whether the timeout has fired. That tells its own [ErrTimeout] from
+// one that its body has returned. It may be asked after the body has ended.
+func (d *Deadline) Expired() bool { return d.verified().expired }
+
+func (d *Deadline) verified() *scope {
+	if d.scope == nil {
+		misusedZero("Deadline", "use the one that Co.TimeoutAt passes to its body")
+	}
+	return d.scope
 }
 
 func (s *scope) expireAfter(d time.Duration) {
@@ -73,6 +82,7 @@ func (s *scope) Run() {
 	case s.kind == cleanupScope:
 		s.enforceBound()
 	default:
+		s.expired = true
 		s.request(ErrTimeout)
 	}
 }
@@ -87,7 +97,7 @@ func (s *scope) concludeBounded(unwound bool, err error) error {
 		s.resumeUnwinding()
 	}
 	if unwound || displaced && err != nil {
-		err = failure.Join(ErrTimeout, err)
+		err = failure.TimedOut(err, s.co.unload(s.carried), s.co.unloadRemarks(s.remarks))
 	}
 	if err = s.conclude(err); unwound {
 		s.co.requests.concluded = err
@@ -111,7 +121,7 @@ func WaitFor[T any](co *Co, d time.Duration, a Awaitable[T]) (T, error) {
 		if value, err := a.Result(); !t.future.stopped() {
 			return value, err
 		}
-		return value, failure.Join(ErrTimeout, t.future.failure())
+		return value, failure.TimedOut(t.future.failure(), t.future.remark())
 	}
 	var awaited bool
 	err := co.Timeout(d, func() (err error) {

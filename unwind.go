@@ -26,6 +26,7 @@ func init() {
 // unwinding is what a task keeps about its throws.
 type unwinding struct {
 	carried   failure.Load // met on the way, and not yet returned by anything
+	remarks   failure.Load // likewise, what interrupted code has returned
 	reported  bool         // a swallowed cancellation has been logged
 	condemned bool         // it survives throws, so the next is a runtime.Goexit
 	respite   uint8        // for how many more Cleanups the end of the grace period waits
@@ -51,6 +52,7 @@ func (co *Co) throw() {
 
 // land is throw for a caller that unwinds, or ends the task, in its own way.
 func (co *Co) land() {
+	co.endReachedLines()
 	co.requests.Land()
 	co.loop.notify(observe.Thrown, co, nil)
 }
@@ -171,8 +173,12 @@ func (co *Co) cancelledAnyway(since cancel.Mark, err error, place func() string)
 	if !co.has(cancel.Insistent) {
 		return false
 	}
+	if co.requests.Intercepted() {
+		co.carryInterrupted(err)
+	} else {
+		co.carry(err)
+	}
 	co.land()
-	co.carry(err)
 	return true
 }
 

@@ -10,8 +10,9 @@ import (
 // values is a task's local values: a context that never ends. Unlike
 // context.WithoutCancel, it allocates nothing to be made or asked.
 type values struct {
-	from   context.Context
-	behind *values // asked for what from lacks; may be nil
+	from     context.Context
+	deadline time.Time // of the ctx of Run or Do, for the task that this made
+	behind   *values   // asked for what from lacks; may be nil
 
 	labels      any // the answer that labelsOf gives
 	labelsKnown bool
@@ -68,7 +69,7 @@ func (l *Loop) presentValues(otherwise *values) *values {
 func (co *Co) WithValues(ctx context.Context, body func() error) error {
 	co.verifyRunning()
 	defer co.setValues(co.values)
-	co.setValues(&values{from: ctx})
+	co.setValues(&values{from: ctx, deadline: co.values.deadline})
 	return body()
 }
 

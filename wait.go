@@ -156,12 +156,16 @@ func (co *Co) Sleep(d time.Duration) {
 		return
 	}
 	co.Checkpoint()
+	if co.doze(d); co.asked() {
+		co.throw()
+	}
+}
+
+// doze suspends for d, or until a request comes.
+func (co *Co) doze(d time.Duration) {
 	w := &co.worker.wait
 	w.kind, w.timer.Value = onTimer, (*waker)(co)
 	co.loop.sched.Arm(&w.timer, d)
 	co.park()
 	w.timer.Value = nil
-	if co.asked() {
-		co.throw()
-	}
 }

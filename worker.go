@@ -2,15 +2,18 @@ package aio
 
 import (
 	"github.com/aio-go/aio/internal/coro"
+	"github.com/aio-go/aio/internal/lifeline"
 	"github.com/aio-go/aio/internal/stack"
 )
 
 // A worker is a pooled coroutine. It holds what a task needs only between its
 // first step and its last, which keeps tasks small.
 type worker struct {
-	coro coro.Coro
-	task *Co
-	wait wait
+	coro  coro.Coro
+	task  *Co
+	wait  wait
+	line  *lifeline.Line // of the Calls that are in no scope with a life of its own
+	lines int            // how many the task has, this one included
 }
 
 // A crew is a loop's coroutines.

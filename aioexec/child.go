@@ -5,6 +5,8 @@ import (
 	"context"
 	"os/exec"
 	"time"
+
+	"github.com/aio-go/aio/internal/failure"
 )
 
 const (
@@ -52,7 +54,7 @@ func (c *child) supervise(ctx context.Context) error {
 	<-c.exited
 	// A writer's failure comes first: it is why the command died of SIGPIPE.
 	if err := c.output.finish(afterKill); err != nil {
-		return err
+		return failure.Own(err)
 	}
 	if !ended {
 		return ctx.Err()

@@ -25,7 +25,7 @@ func (r reporter) Handle(_ context.Context, record slog.Record) error {
 	record.AddAttrs(r.attrs...)
 	for attr := range record.Attrs {
 		if value := attr.Value.String(); attr.Key == observe.ReportKey {
-			fault = value != observe.ReportAttempt && value != observe.ReportExcess
+			fault = !slices.Contains([]string{observe.ReportAttempt, observe.ReportExcess, observe.ReportInterrupted}, value)
 		} else {
 			fmt.Fprintf(&b, "\n\t%s: %s", attr.Key, indent(value))
 		}

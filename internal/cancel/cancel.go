@@ -81,16 +81,18 @@ type Plea struct {
 // A Request is the record of a request. An owner keeps its own, so that making one
 // does not allocate.
 type Request struct {
-	link      list.Node[*Request]
-	plea      Plea  // the newest
-	thrown    Mark  // when it last landed
-	putOff    Mark  // when it was last put off
-	depth     int32 // it is held inside more Holds than this
-	owner     Owner
-	stage     Stage
-	firm      bool // it cannot be refused
-	displaced bool
-	spent     uint8 // of its Patience
+	link        list.Node[*Request]
+	plea        Plea  // the newest
+	thrown      Mark  // when it last landed
+	putOff      Mark  // when it was last put off
+	level       int32 // how many scopes deep its owner is, which is zero outside the task
+	depth       int32 // it is held inside more Holds than this
+	owner       Owner
+	stage       Stage
+	firm        bool // it cannot be refused
+	displaced   bool
+	intercepted bool
+	spent       uint8 // of its Patience
 }
 
 // Standing reports whether r has been made, and not withdrawn.
@@ -101,8 +103,7 @@ func (r *Request) Standing() bool { return r.link.Linked() }
 type Requests struct {
 	waiting, landed list.List[*Request]
 	count           int
-	depth           int32 // how many Holds are open
-	boundLevel      int32
+	depth           int32    // how many Holds are open
 	bound           *Request // from Doom
 	now, lastThrow  Mark
 	first           Request
@@ -135,10 +136,10 @@ func (p *Plea) add(newer Plea) {
 	}
 }
 
-// Make makes r the request of an owner that began inside depth Holds. at is Owed or
-// Forwarded.
-func (rs *Requests) Make(r *Request, owner Owner, depth int32, plea Plea, at Stage) {
-	*r = Request{owner: owner, depth: depth, plea: plea, stage: rs.unlessHeld(depth, at)}
+// Make makes r the request of an owner that is level scopes deep, and began inside
+// depth Holds. at is Owed or Forwarded.
+func (rs *Requests) Make(r *Request, owner Owner, level, depth int32, plea Plea, at Stage) {
+	*r = Request{owner: owner, level: level, depth: depth, plea: plea, stage: rs.unlessHeld(depth, at)}
 	rs.admit(r)
 }
 
@@ -157,12 +158,12 @@ func (rs *Requests) Insist(plea Plea) (defied bool) {
 // brings it back after each throw. level says how deep in the task the bound was
 // set, and is zero if that was outside the task.
 func (rs *Requests) Doom(r *Request, level int32, plea Plea) {
-	*r = Request{plea: plea, depth: NeverHeld, stage: Overdue, firm: true}
+	*r = Request{plea: plea, level: level, depth: NeverHeld, stage: Overdue, firm: true}
 	if level > 0 {
 		r.owner = Cleanup
 	}
 	rs.admit(r)
-	rs.bound, rs.boundLevel = r, level
+	rs.bound = r
 }
 
 func (rs *Requests) unlessHeld(depth int32, at Stage) Stage {

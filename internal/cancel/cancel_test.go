@@ -32,7 +32,7 @@ func (m *machine) do(word string) {
 	}
 	map[string]func(){
 		"ask":       func() { m.Ask(plea, cancel.Owed) },
-		"timeout":   func() { m.Make(&m.own, cancel.Timeout, 0, plea, cancel.Owed) },
+		"timeout":   func() { m.Make(&m.own, cancel.Timeout, 1, 0, plea, cancel.Owed) },
 		"insist":    func() { m.Insist(plea) },
 		"doom":      func() { m.Doom(&m.own, 1, plea) },
 		"hold":      func() { m.Hold(1) },

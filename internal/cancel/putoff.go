@@ -9,11 +9,12 @@ type Way uint8
 
 // The ways. All but Outwaited stop a throw.
 const (
-	Swallowed  Way = iota // code that should not have stopped the throw has done so
-	Superseded            // another kind of unwinding has taken its place
-	Outranked             // failures that it did not cause have come out in its place
-	Displaced             // failures that it caused have come out in its place
-	Outwaited             // it was held during a cleanup, and the task is about to go on
+	Swallowed   Way = iota // code that should not have stopped the throw has done so
+	Intercepted            // it has been shown as an error to code that cannot be unwound
+	Superseded             // another kind of unwinding has taken its place
+	Outranked              // failures that it did not cause have come out in its place
+	Displaced              // failures that it caused have come out in its place
+	Outwaited              // it was held during a cleanup, and the task is about to go on
 )
 
 // ways is what each Way does to a request, and the one place where that is counted.
@@ -21,11 +22,12 @@ var ways = [...]struct {
 	to   Stage
 	cost uint8
 }{
-	Swallowed:  {Insistent, 1},
-	Superseded: {Overdue, 1},
-	Outranked:  {Owed, 6}, // the third spends it
-	Displaced:  {Owed, 6},
-	Outwaited:  {Overdue, 1},
+	Swallowed:   {Insistent, 1},
+	Intercepted: {Insistent, 1},
+	Superseded:  {Overdue, 1},
+	Outranked:   {Owed, 6}, // the third spends it
+	Displaced:   {Owed, 6},
+	Outwaited:   {Overdue, 1},
 }
 
 // PutOff makes the requests that have landed since the mark wait again, and returns
@@ -52,6 +54,7 @@ func (rs *Requests) PutOff(since Mark, way Way) (left int) {
 		}
 		rs.unland(r, to)
 		r.displaced = r.displaced || way == Displaced || r == rs.bound && way != Swallowed
+		r.intercepted = way == Intercepted
 		left = min(left, rs.charge(r, since, way))
 	}
 	return left

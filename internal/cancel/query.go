@@ -35,8 +35,25 @@ func (rs *Requests) find(stages Stage) *Request {
 	return nil
 }
 
+// Reach yields the level and the cause of each waiting request.
+func (rs *Requests) Reach() iter.Seq2[int32, error] {
+	return func(yield func(int32, error) bool) {
+		for r := range rs.waiting.All() {
+			if !rs.holds(r) && !yield(r.level, r.plea.Cause) {
+				return
+			}
+		}
+	}
+}
+
+// Intercepted reports whether an insistent request was last put off in that way.
+func (rs *Requests) Intercepted() bool {
+	r := rs.find(Insistent)
+	return r != nil && r.intercepted
+}
+
 // DoomedBy reports whether a request of Doom stands, from level or further out.
-func (rs *Requests) DoomedBy(level int32) bool { return rs.bound != nil && rs.boundLevel <= level }
+func (rs *Requests) DoomedBy(level int32) bool { return rs.bound != nil && rs.bound.level <= level }
 
 // AnyDisplaced reports whether a displaced request is waiting.
 func (rs *Requests) AnyDisplaced() bool {

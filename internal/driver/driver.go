@@ -9,6 +9,10 @@ import "github.com/aio-go/aio/internal/sched"
 // a way in from outside. This package cannot import aio, which fills it in.
 var LoopOf func(co any) Loop
 
+// Fault returns the error with which a test wants the operation that a *aio.Co is
+// beginning to fail, or nil. aio fills it in.
+var Fault func(co any) error
+
 // A Loop is the part of a [sched.Scheduler] that a driver may use. Only Post may be
 // called from outside the loop.
 type Loop interface {

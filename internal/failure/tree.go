@@ -4,7 +4,8 @@
 // Invariants:
 //
 //   - A tree is a failure unless every branch of it only says "cancelled".
-//   - A cause explains a cancellation, and is never itself a failure.
+//   - A cause explains a cancellation, and is never itself a failure. Nor is a
+//     remark: what code that was not written for aio returns when it is interrupted.
 //   - A failure that is put in a Load or a Ledger comes out of it once.
 //   - No error can make this package panic or hang, whatever its methods do.
 package failure
@@ -19,7 +20,7 @@ import (
 // The library's two sentinels that have a twin in package context.
 var (
 	ErrCancelled error = &sentinel{"aio: cancelled", context.Canceled}
-	ErrTimeout   error = &sentinel{"aio: timed out", context.DeadlineExceeded}
+	ErrTimeout   error = &timeout{sentinel{"aio: timed out", context.DeadlineExceeded}}
 )
 
 type sentinel struct {
@@ -30,26 +31,46 @@ type sentinel struct {
 func (s *sentinel) Error() string        { return s.text }
 func (s *sentinel) Is(target error) bool { return target == s.twin }
 
+// A timeout is a net.Error, as its twin is.
+type timeout struct{ sentinel }
+
+func (*timeout) Timeout() bool   { return true }
+func (*timeout) Temporary() bool { return true }
+
+// TimedOut returns ErrTimeout, joined with errs.
+func TimedOut(errs ...error) error {
+	if err := Join(errs...); err != nil {
+		return &timedOut{joined{errs: []error{ErrTimeout, err}}}
+	}
+	return ErrTimeout
+}
+
+type timedOut struct{ joined }
+
+func (*timedOut) Timeout() bool { return true }
+
 // A cancellation is ErrCancelled with more to say.
 type cancellation struct {
 	cause   error // why it was cancelled, or nil
 	failure error // what went wrong during the unwinding, or nil
+	remark  error // what the code that it interrupted has said, or nil
 }
 
-// Cancelled returns ErrCancelled with a cause and a failure, either of which may be nil.
-func Cancelled(cause, failure error) error {
-	if cause == nil && failure == nil {
+// Cancelled returns ErrCancelled with a cause, a failure and a remark, any of which
+// may be nil.
+func Cancelled(cause, failure, remark error) error {
+	if cause == nil && failure == nil && remark == nil {
 		return ErrCancelled
 	}
-	return &cancellation{cause, failure}
+	return &cancellation{cause, failure, remark}
 }
 
-// During returns the failure that Cancelled was given to make err.
-func During(err error) error {
+// During returns the failure and the remark that Cancelled was given to make err.
+func During(err error) (failure, remark error) {
 	if c, ok := err.(*cancellation); ok { //nolint:errorlint // never wrapped here
-		return c.failure
+		return c.failure, c.remark
 	}
-	return nil
+	return nil, nil
 }
 
 func (c *cancellation) Error() string {
@@ -57,26 +78,17 @@ func (c *cancellation) Error() string {
 	if c.cause != nil {
 		text += ": " + Text(c.cause)
 	}
-	if c.failure != nil {
-		text += "\n" + Text(c.failure)
+	if more := Join(c.failure, c.remark); more != nil {
+		text += "\n" + Text(more)
 	}
 	return text
 }
 
 func (c *cancellation) Unwrap() []error {
-	return slices.DeleteFunc([]error{ErrCancelled, c.cause, c.failure}, isNil)
+	return slices.DeleteFunc([]error{ErrCancelled, c.cause, c.failure, c.remark}, isNil)
 }
 
 func isNil(err error) bool { return err == nil }
-
-// AsCause returns the cause with which err cancels the rest of its group. That
-// differs from err, which another task may meet for itself.
-func AsCause(err error) error { return &groupFailure{err} }
-
-type groupFailure struct{ error }
-
-func (f *groupFailure) Error() string { return "its group failed: " + Text(f.error) }
-func (f *groupFailure) Unwrap() error { return f.error }
 
 // Join is errors.Join, except that it does not wrap a lone error.
 func Join(errs ...error) error {

@@ -99,7 +99,7 @@ func NothingBut[Opaque error](err error, echoes ...error) bool {
 		}
 		switch e := err.(type) { //nolint:errorlint // this is the walk itself
 		case *cancellation:
-			if e.failure == nil {
+			if e.failure == nil && (e.remark == nil || echoes == nil) {
 				return skip
 			}
 			return found

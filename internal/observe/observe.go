@@ -33,6 +33,10 @@ type Observer struct {
 	// had held the loop for too long.
 	Preempt func() bool
 
+	// Fault is asked, on the task's own stack, as a Call or an operation on a stream
+	// begins. If it returns an error, the operation fails with that.
+	Fault func(Task) error
+
 	// ReportsStalls turns off the loop's own report of a stall.
 	ReportsStalls bool
 }
@@ -151,14 +155,15 @@ const ReportKey = "report"
 
 // The kinds of report.
 const (
-	ReportSwallowed  = "swallowed-cancellation"
-	ReportUnobserved = "unobserved-failure"
-	ReportLostPanic  = "interrupted-panic"
-	ReportStraggler  = "straggler"
-	ReportAbandoned  = "abandoned-call"
-	ReportStall      = "stall"
-	ReportAttempt    = "failed-attempt"
-	ReportExcess     = "excess-failure"
+	ReportSwallowed   = "swallowed-cancellation"
+	ReportUnobserved  = "unobserved-failure"
+	ReportLostPanic   = "interrupted-panic"
+	ReportStraggler   = "straggler"
+	ReportAbandoned   = "abandoned-call"
+	ReportStall       = "stall"
+	ReportAttempt     = "failed-attempt"
+	ReportInterrupted = "interrupted-call"
+	ReportExcess      = "excess-failure"
 )
 
 // The messages of a report of a stall.

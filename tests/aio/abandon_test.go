@@ -67,7 +67,10 @@ func TestCallOrAbandonReportsWhatNobodyTakes(t *testing.T) {
 			return nil
 		})
 	}
-	wantIs(t, abandon(func() (int, error) { return 0, errA }).err, errA)
+	e := abandon(func() (int, error) { return 0, errA })
+	want(t, "Run", e.err, nil)
+	wantOneReport(t, e, "interrupted-call", errA.Error())
+	wantOneReport(t, abandon(func() (int, error) { return 7, nil }), "nothing took its result", "abandon_test.go")
 	wantText(t, abandon(func() (int, error) { panic("boom") }).panic, "boom")
 }
 

@@ -10,12 +10,6 @@ import (
 	"github.com/aio-go/aio"
 )
 
-// call is Call for a function without a result.
-func call(co *aio.Co, fn func(context.Context) error) error {
-	_, err := aio.Call(co, func(ctx context.Context) (struct{}, error) { return struct{}{}, fn(ctx) })
-	return err
-}
-
 func TestCallThatSucceedsAsItIsCancelledHandsOverItsResult(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		var closed string
@@ -40,7 +34,7 @@ func TestCallThatSucceedsAsItIsCancelledHandsOverItsResult(t *testing.T) {
 func TestCallThrowsAnOwedRequestBeforeItStarts(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		task := selfCancelled(co, func(co *aio.Co) error {
-			return call(co, func(context.Context) error { return errA })
+			return co.Call(func(context.Context) error { return errA })
 		})
 		want(t, "error", errOf(task), aio.ErrCancelled)
 		return nil
@@ -51,7 +45,7 @@ func TestCallsEchoOfItsCtxIsNoFailure(t *testing.T) {
 	for _, echo := range []func(context.Context) error{context.Context.Err, context.Cause} {
 		run(t, func(co *aio.Co) error {
 			waits := func(co *aio.Co) error {
-				return call(co, func(ctx context.Context) error {
+				return co.Call(func(ctx context.Context) error {
 					<-ctx.Done()
 					return fmt.Errorf("query: %w", echo(ctx))
 				})
@@ -84,7 +78,7 @@ func TestCallsCtxHasTheNearestLiveDeadline(t *testing.T) {
 					return nil
 				}), nil)
 				want(t, "in two timeouts", timeLeft(), sec)
-				return call(co, func(ctx context.Context) error {
+				return co.Call(func(ctx context.Context) error {
 					<-ctx.Done()
 					want(t, "ctx.Err", ctx.Err(), context.DeadlineExceeded)
 					return ctx.Err()
@@ -95,34 +89,26 @@ func TestCallsCtxHasTheNearestLiveDeadline(t *testing.T) {
 	})
 }
 
-func TestCallsCtxEndsWhenItReturns(t *testing.T) {
-	run(t, func(co *aio.Co) error {
-		ctx, err := aio.Call(co, func(ctx context.Context) (context.Context, error) { return ctx, nil }) //aiovet:ignore its end is what is tested
-		want(t, "ctx.Err", ctx.Err(), context.Canceled)
-		return err
-	})
-}
-
 func TestPanicOrGoexitInCallReachesTheCaller(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		wantText(t, co.Recover(func() error {
-			return call(co, func(context.Context) error { explode(); return nil })
+			return co.Call(func(context.Context) error { explode(); return nil })
 		}), "boom", "aio_test.explode")
 		return nil
 	})
 	want(t, "Run returned", runsToItsEnd(t, func(co *aio.Co) error {
-		return call(co, func(context.Context) error { runtime.Goexit(); return nil })
+		return co.Call(func(context.Context) error { runtime.Goexit(); return nil })
 	}), false)
 }
 
-func TestAbandonedCallIsNamedAndItsLateFailureIsKept(t *testing.T) {
+func TestAbandonedCallIsNamedAndItsLateErrorIsLogged(t *testing.T) {
 	e := try(t, func(co *aio.Co) error {
 		wantIs(t, co.Cleanup(sec, func() error {
-			return call(co, func(context.Context) error { time.Sleep(3 * sec); return errA })
+			return co.Call(func(context.Context) error { time.Sleep(3 * sec); return errA })
 		}), aio.ErrTimeout)
 		return nil
 	})
 	want(t, "elapsed", e.elapsed, 3*sec)
-	wantText(t, e.logs, "was abandoned", "call_test.go:")
-	wantIs(t, e.err, errA)
+	wantText(t, e.logs, "was abandoned", "call_test.go:", errA.Error())
+	want(t, "Run", e.err, nil)
 }

@@ -43,8 +43,7 @@ func TestCleanupsBoundIsHard(t *testing.T) {
 		return co.Finally(nap(co, time.Hour), time.Hour, func(error) error { return hang(co) })
 	}
 	ignoresCtx := func(co *aio.Co) error {
-		_, err := aio.Call(co, func(context.Context) (int, error) { time.Sleep(1500 * ms); return 0, nil })
-		return err
+		return co.Call(func(ctx context.Context) error { time.Sleep(1500 * ms); return ctx.Err() })
 	}
 	inGroup := func(child func(*aio.Co) error) func(*aio.Co) error {
 		return func(co *aio.Co) error {
@@ -213,12 +212,10 @@ func TestFailureThatOnlyLooksLikeTheCancellationIsKept(t *testing.T) {
 	failsLike := func(sentinel error) error { return fmt.Errorf("flush: %w", sentinel) }
 	inCall := func(sentinel error) func(*aio.Co) error {
 		return func(co *aio.Co) error {
-			return call(co, func(ctx context.Context) error { <-ctx.Done(); return failsLike(sentinel) })
+			return co.Call(func(ctx context.Context) error { <-ctx.Done(); return failsLike(sentinel) })
 		}
 	}
 	for _, sibling := range []func(*aio.Co) error{
-		inCall(context.DeadlineExceeded),
-		inCall(errA),
 		failsInCleanup(failsLike(aio.ErrCancelled)),
 		func(co *aio.Co) error {
 			return co.Catch(nap(co, time.Hour), func(error) error { return failsLike(errA) })
@@ -228,5 +225,8 @@ func TestFailureThatOnlyLooksLikeTheCancellationIsKept(t *testing.T) {
 			wantText(t, group(co, sibling, sleeps(sec, errA)), "flush")
 			return nil
 		})
+	}
+	for _, sentinel := range []error{context.DeadlineExceeded, errA} {
+		wantOneReport(t, try(t, func(co *aio.Co) error { return group(co, inCall(sentinel), sleeps(sec, errA)) }), "flush")
 	}
 }

@@ -87,8 +87,8 @@ func TestCallOutlivesADeadlineThatHasMoved(t *testing.T) {
 		want(t, "error", co.TimeoutAt(start.Add(2*sec), func(d *aio.Deadline) error {
 			co.After(sec, func() { d.Move(start.Add(5 * sec)) })
 			_, err := aio.Call(co, func(ctx context.Context) (int, error) {
-				when, _ := ctx.Deadline()
-				want(t, "ctx's deadline", when.Sub(start), 2*sec)
+				_, shown := ctx.Deadline()
+				want(t, "ctx shows a deadline", shown, false)
 				<-ctx.Done()
 				return 0, ctx.Err()
 			})
@@ -146,4 +146,18 @@ func TestCancelAndWaitCancelledLosesNoFailure(t *testing.T) {
 		})
 		wantIs(t, e.err, aio.ErrTimeout, errA)
 	}
+}
+
+func TestExpiredTellsATimeoutsOwnErrorFromItsBodys(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		for inner, expired := range map[time.Duration]bool{ms: false, time.Hour: true} {
+			var kept *aio.Deadline
+			wantIs(t, co.TimeoutAt(time.Now().Add(sec), func(d *aio.Deadline) error {
+				kept = d
+				return co.Timeout(inner, func() error { return hang(co) })
+			}), aio.ErrTimeout)
+			want(t, "Expired", kept.Expired(), expired)
+		}
+		return nil
+	})
 }

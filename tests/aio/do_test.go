@@ -224,3 +224,19 @@ func TestDoRacingWithStopAndCancelAccountsForEveryTask(t *testing.T) {
 		})
 	}
 }
+
+func TestPostStartsTasksInOrderUntilTheLoopStops(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var logs logBuffer
+		l := aio.Start(t.Context(), logs.option())
+		var order []int
+		for i := range 5 {
+			want(t, "Post", l.Post(func(co *aio.Co) error { order = append(order, i); return hang(co) }), nil)
+		}
+		want(t, "Post", l.Post(func(*aio.Co) error { return errA }), nil)
+		want(t, "Do", l.Do(t.Context(), sleeps(sec, errB)), errB)
+		wantIs(t, l.Stop(), errA)
+		wantItems(t, "order", order, 0, 1, 2, 3, 4)
+		want(t, "Post after Stop", l.Post(hang), aio.ErrStopped)
+	})
+}

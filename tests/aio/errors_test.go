@@ -46,7 +46,7 @@ func TestNoErrorCanHurtTheLoop(t *testing.T) {
 				return co.Finally(func() error { return bad }, sec, func(outcome error) error { return outcome })
 			},
 			"by a Call": func(co *aio.Co) error {
-				return call(co, func(context.Context) error { return bad })
+				return co.Call(func(context.Context) error { return bad })
 			},
 			"as a panic": func(co *aio.Co) error {
 				return co.Recover(func() error { defer func() { panic(bad) }(); return hang(co) })

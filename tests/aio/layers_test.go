@@ -14,7 +14,7 @@ import (
 )
 
 // toolkit is the files of the root package that a user could have written.
-var toolkit = []string{"completed.go", "every.go", "first.go", "graceful.go", "map.go"}
+var toolkit = []string{"completed.go", "defers.go", "every.go", "first.go", "graceful.go", "map.go"}
 
 func TestToolkitUsesOnlyExportedNamesOfTheKernel(t *testing.T) {
 	t.Chdir("../..")

@@ -64,7 +64,7 @@ func TestDebugModeCatchesUseFromAnotherGoroutine(t *testing.T) {
 			"Go":               func() { co.Go(hang) },
 		} {
 			wantText(t, co.Recover(func() error {
-				return call(co, func(context.Context) error { use(); return nil })
+				return co.Call(func(context.Context) error { use(); return nil })
 			}), name+" was called on a goroutine that is not the loop's")
 		}
 		return nil

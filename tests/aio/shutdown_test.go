@@ -172,7 +172,7 @@ func TestGoexitShutsTheLoopDownAndEndsRunsCaller(t *testing.T) {
 		"a child":    func(co *aio.Co) { _ = group(co, hang, exits) },
 		"a callback": func(co *aio.Co) { co.After(sec, runtime.Goexit) },
 		"a callback due as a Call returns": func(co *aio.Co) {
-			co.Go(func(co *aio.Co) error { return call(co, func(context.Context) error { time.Sleep(ms); return nil }) })
+			co.Go(func(co *aio.Co) error { return co.Call(func(context.Context) error { time.Sleep(ms); return nil }) })
 			co.Yield()
 			co.After(ms, runtime.Goexit)
 			time.Sleep(sec) //aiovet:ignore so that the loop finds both at once

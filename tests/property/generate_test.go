@@ -30,7 +30,7 @@ func (o op) String() string {
 var (
 	leaves = strings.Fields(`sleep sleep sleep sleep sleep hang cancel cancel cancel cancel await await shield
 		fail fail panic call call failing-call deaf-call stop-group stop-loop`)
-	oneBlock  = strings.Fields("spawn spawn child child group group timeout timeout cleanup cleanup recover try swallow retry")
+	oneBlock  = strings.Fields("spawn spawn child child group group timeout timeout cleanup cleanup recover intercept try swallow retry")
 	twoBlocks = strings.Fields("finally finally finally catch refuse defer")
 )
 

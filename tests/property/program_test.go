@@ -91,6 +91,8 @@ func (f frame) run(o op) error {
 		return f.catch(o)
 	case "recover":
 		f.receive(co.Recover(body))
+	case "intercept":
+		f.receive(co.Intercept(body))
 	case "try":
 		f.receive(body())
 	case "defer":

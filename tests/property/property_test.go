@@ -35,6 +35,7 @@ type world struct {
 	received map[fault]int  // by the program, or from Run
 	awaited  map[fault]int
 	logged   map[fault]int
+	remarked map[fault]int // logged as the error of an interrupted Call
 	reports  map[string]int
 }
 
@@ -108,10 +109,15 @@ type reportCounter struct {
 func (reportCounter) Enabled(context.Context, slog.Level) bool { return true }
 
 func (h reportCounter) Handle(_ context.Context, r slog.Record) error {
+	var err error
 	for attr := range r.Attrs {
-		if err, ok := attr.Value.Any().(error); ok {
+		if e, ok := attr.Value.Any().(error); ok {
+			err = e
 			h.tally(h.logged, err)
 		} else if attr.Key == observe.ReportKey {
+			if attr.Value.String() == observe.ReportInterrupted {
+				h.tally(h.remarked, err)
+			}
 			h.mu.Lock()
 			h.reports[attr.Value.String()]++
 			h.mu.Unlock()
@@ -124,7 +130,7 @@ func (h reportCounter) Handle(_ context.Context, r slog.Record) error {
 func play(program []op, patience time.Duration) *world {
 	w := &world{
 		groupBounds: map[*aio.Group]time.Time{}, occurred: map[fault]bool{}, reports: map[string]int{},
-		received: map[fault]int{}, awaited: map[fault]int{}, logged: map[fault]int{},
+		received: map[fault]int{}, awaited: map[fault]int{}, logged: map[fault]int{}, remarked: map[fault]int{},
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -160,7 +166,7 @@ func (w *world) audit(runReturned bool) {
 	}
 	w.check(w.swallowed || w.reports[observe.ReportSwallowed] == 0, "honest code was reported as swallowing")
 	for f, isPanic := range w.occurred {
-		given := w.received[f]
+		given := max(w.received[f], w.remarked[f])
 		if given == 0 && (!runReturned || w.reports[observe.ReportAbandoned] > 0) {
 			given = w.logged[f] // there was no other way out
 		}

@@ -17,7 +17,7 @@ var (
 	sourceKinds = strings.Fields("get recv send stream sleep sleep yield call callback")
 
 	// roundKinds adds the ways in which a retry loop can put off a request.
-	roundKinds = slices.Concat(sourceKinds, strings.Fields("gather first supervise finally panic swallow late-call refuser"))
+	roundKinds = slices.Concat(sourceKinds, strings.Fields("gather first supervise finally panic swallow intercept late-call refuser"))
 )
 
 // newRound returns a function that does some work, and then each of kinds. It ignores
@@ -57,8 +57,9 @@ func newRound(co *aio.Co, kinds []string) func() {
 				return pause()
 			})
 		},
-		"finally": func() { _ = co.Finally(func() error { return nil }, time.Second, func(error) error { return pause() }) },
-		"panic":   func() { _ = co.Recover(func() error { defer panic(errAttempt); return pause() }) },
+		"finally":   func() { _ = co.Finally(func() error { return nil }, time.Second, func(error) error { return pause() }) },
+		"panic":     func() { _ = co.Recover(func() error { defer panic(errAttempt); return pause() }) },
+		"intercept": func() { _ = co.Intercept(pause) },
 		"swallow": func() {
 			defer func() { _ = recover() }() //aiovet:ignore this is the fault under test
 			_ = pause()

@@ -1,0 +1,97 @@
+package aio
+
+import (
+	"context"
+	"time"
+
+	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/lifeline"
+)
+
+// This file gives Calls their ctx. The Calls of a Timeout, Group or Cleanup share one,
+// as do those of a task that are in none. It ends with its scope, or as soon as a
+// request that reaches the scope is forwarded or thrown.
+
+// callContext returns the ctx for a Call that begins now.
+func (co *Co) callContext() context.Context {
+	line := &co.worker.line
+	if s := co.scope; s != nil && s.life != nil {
+		line = &s.life.line
+	}
+	deadline := co.deadline()
+	if *line == nil {
+		*line = new(lifeline.Line)
+		co.worker.lines++
+	}
+	return (*line).Context(co.values, deadline)
+}
+
+// endLine ends *line, if there is one. The next Call gets another.
+func (w *worker) endLine(line **lifeline.Line, cause error) {
+	if l := *line; l != nil {
+		*line = nil
+		w.lines--
+		if failure.Expired(cause) {
+			l.End(context.DeadlineExceeded, cause)
+		} else {
+			l.End(context.Canceled, cause)
+		}
+	}
+}
+
+// endReachedLines ends the ctx of each scope that a waiting request reaches.
+func (co *Co) endReachedLines() {
+	w := co.worker
+	if w == nil || w.lines == 0 {
+		return
+	}
+	for level, cause := range co.requests.Reach() {
+		for s := co.scope; s != nil && s.level >= level; s = s.outer {
+			w.endLine(&s.line, cause)
+		}
+		if level == 0 {
+			w.endLine(&w.line, cause)
+		}
+	}
+}
+
+// deadline returns the first time at which the task is sure to be asked to stop, or
+// the zero time. It looks outward through groups, as far as a Cleanup.
+func (co *Co) deadline() (first time.Time) {
+	var now time.Time
+	consider := func(when time.Time) (live bool) {
+		if when.IsZero() {
+			return true
+		}
+		if now.IsZero() {
+			now = time.Now()
+		}
+		if live = when.After(now); live && (first.IsZero() || when.Before(first)) {
+			first = when
+		}
+		return live
+	}
+	for s := co.scope; ; co, s = co.parent.co, co.parent.scope {
+		for ; s != nil; s = s.outer {
+			if s.line != nil && consider(s.line.Deadline()) {
+				return first // an earlier Call has looked further
+			}
+			if s.timer.Armed() && !s.movable {
+				consider(co.loop.sched.Due(&s.timer))
+			}
+			if s.kind == cleanupScope {
+				return first
+			}
+		}
+		if co.parent == nil {
+			break
+		}
+	}
+	if co.role == delegated {
+		consider(co.values.deadline)
+	}
+	if !co.spared {
+		consider(co.loop.values.deadline)
+	}
+	return first
+}
