@@ -47,7 +47,7 @@ func (co *Co) awaitDone(t target) error {
 		co.absorb(p.stopped())
 		return nil
 	}
-	if t.kind == onTask && p.state == Cancelled {
+	if t.kind == onTask && (p.state == Cancelled || t.task.role == starting && p.state != Pending) {
 		if co.carryRemark(p.takeRemark()); p.unread() {
 			_ = p.read()
 			co.carryFailure(p.failure())

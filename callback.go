@@ -30,6 +30,7 @@ func (c *callback) Run() {
 	if c.fn = nil; fn == nil {
 		return
 	}
+	l.tenure.Pass(nil)
 	if c.kind != fromWatch {
 		if c.kind == fromAfter && l.tasks.Empty() || l.exhausted() {
 			return

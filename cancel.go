@@ -148,6 +148,7 @@ func (l *Loop) plea(cause error, times int) cancel.Plea {
 // and the task to forward it to.
 func (co *Co) announce(owner *scope, depth int32, cause error) (cancel.Stage, *Co) {
 	co.needRequests()
+	co.loop.hurry()
 	if co.loop.observers != nil {
 		co.emitRequest(owner.owner(), cause)
 	}

@@ -97,7 +97,7 @@ func (co *Co) Finally(body func() error, d time.Duration, cleanup func(outcome e
 	if outcome != nil && !failure.Is(err, outcome) {
 		err = failure.Join(outcome, err)
 	}
-	return co.afterCleanup(err, co.asked() && co.requests.PutOff(s.entered, cancel.Outwaited) <= 0)
+	return co.afterCleanup(err, co.requests != nil && co.requests.PutOff(s.entered, cancel.Outwaited) <= 0)
 }
 
 // guardOrCleanUp is guard, but if a real panic or a Goexit leaves body, it sets outcome

@@ -87,7 +87,7 @@ func (co *Co) Group(body func(*Group) error) error {
 	}
 	if failures == nil && err == nil {
 		s.resumeUnwinding()
-	} else if co.landedSince(s.entered) && co.requests.PutOff(s.entered, g.way()) <= 0 {
+	} else if co.requests != nil && co.requests.PutOff(s.entered, g.way()) <= 0 {
 		co.carryFailure(failures...)
 		co.carryNew(err, nil)
 		co.throw()

@@ -72,15 +72,29 @@ func (g *Group) Submit(co *Co, fn func(*Co) error) *Task[struct{}] {
 	return t
 }
 
-// jammedBy reports whether, were co to wait for room, every child would for ever.
+// jammedBy reports whether, were co to wait for room, every child would wait for ever:
+// for room, or for nothing but tasks that do.
 func (g *Group) jammedBy(co *Co) bool {
-	if co.parent != g || co.role == background || g.room.Len() < g.foreground-1 || co.asked() {
-		return false
-	}
-	for child := range g.children.All() {
-		waits := child == co || child.worker != nil && child.worker.wait.queue == &g.room
-		if child.role != background && (!waits || child.timed()) {
-			return false
+	todo := []*Group{g}
+	for len(todo) > 0 {
+		next := todo[len(todo)-1]
+		todo = todo[:len(todo)-1]
+		for t := range next.children.Backward() {
+			if t.role == background {
+				continue
+			}
+			for t.worker != nil && t.worker.wait.kind == onTask && !t.timed() {
+				t = t.awaited()
+			}
+			switch inner := t.group(); {
+			case t.worker == nil || t.timed() || t.asked():
+				return false
+			case t == co || t.worker.wait.queue == &g.room:
+			case inner != nil && inner != g && t.worker.wait.queue == &inner.joiner && inner.foreground > 0:
+				todo = append(todo, inner)
+			default:
+				return false
+			}
 		}
 	}
 	return true
@@ -99,7 +113,8 @@ func (co *Co) timed() bool {
 // Start is [Group.Submit], but also suspends until the child calls ready: when a
 // server is listening, say. Until then the child works for the caller. If it fails,
 // Start returns that failure, and the group goes on; if it ends in any other way,
-// Start returns an error that says so. ready must be called on the loop.
+// Start returns an error that says so. A panic goes to the group. ready must be
+// called on the loop.
 //
 // If cancelled before ready is called, Start stops the child and waits for it.
 func (g *Group) Start(co *Co, fn func(co *Co, ready func()) error) (*Task[struct{}], error) {

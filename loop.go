@@ -15,6 +15,7 @@ type Loop struct {
 	settings
 	sched   sched.Scheduler
 	tenure  sched.Tenure[Co] // its holder is nil outside any task
+	pacing  pacing
 	crew    crew
 	scopes  spares[scope]
 	records spares[requests]
@@ -97,7 +98,6 @@ func (l *Loop) drive() {
 		case l.sched.Peek() != nil:
 			step := l.sched.Peek()
 			l.sched.Take()
-			l.tenure.Pass(nil)
 			step.Run()
 		case l.awaitWork():
 			l.sched.BeginTurn()

@@ -28,7 +28,7 @@ func Gather[T any](co *Co, fns ...func(*Co) (T, error)) ([]T, error) {
 
 // collect runs n calls of fn. name gives the name of each task.
 func collect[T any](co *Co, limit, n int, name func(int) string, fn func(*Co, int) (T, error)) ([]T, error) {
-	co.Checkpoint()
+	co.Pace()
 	results := make([]T, n)
 	err := co.Group(func(g *Group) error {
 		g.SetLimit(limit)

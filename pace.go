@@ -2,6 +2,7 @@ package aio
 
 import (
 	"log/slog"
+	"runtime"
 	"slices"
 
 	"github.com/aio-go/aio/internal/observe"
@@ -14,9 +15,39 @@ import (
 // unless the schedule is being shuffled.
 func (co *Co) Pace() {
 	co.Checkpoint()
-	if l := co.loop; l.tenure.Overrun() || l.observers != nil && l.preempted() {
-		co.Yield()
+	l := co.loop
+	if l.tenure.Overrun() || l.pacing.hog == co && l.hurried() || l.observers != nil && l.preempted() {
+		co.giveWay()
 	}
+}
+
+// hurriedTurns is more than a cancellation takes to pass from one task to the next.
+const hurriedTurns = 8
+
+// pacing keeps a task with a backlog from taking a whole slice on each of the turns that
+// a cancellation needs to go down through groups and come back.
+type pacing struct {
+	hog       *Co    // the last task that has come back from giving way
+	hogTurn   uint64 // on which it did
+	hurryTill uint64 // a turn
+}
+
+// hurry is told each time that a cancellation moves.
+func (l *Loop) hurry() { l.pacing.hurryTill = l.sched.Turns() + hurriedTurns }
+
+func (l *Loop) hurried() bool {
+	turn := l.sched.Turns()
+	return turn == l.pacing.hogTurn && turn < l.pacing.hurryTill
+}
+
+func (co *Co) giveWay() {
+	l := co.loop
+	if !l.hurried() {
+		runtime.Gosched() // with one processor, the goroutines of Calls have been waiting too
+	}
+	l.sched.WantChores()
+	co.Yield()
+	l.pacing.hog, l.pacing.hogTurn = co, l.sched.Turns()
 }
 
 func (l *Loop) preempted() bool {

@@ -18,6 +18,11 @@ func (co *Co) Logger() *slog.Logger { return co.loop.log() }
 func (l *Loop) log() *slog.Logger { return cmp.Or(l.logger, slog.Default()) }
 
 func (l *Loop) report(level slog.Level, kind, message string, args ...any) {
+	for i, arg := range args {
+		if err, ok := arg.(error); ok {
+			args[i] = failure.Printable(err)
+		}
+	}
 	l.log().Log(&l.values, level, message, append(args, observe.ReportKey, kind)...)
 }
 
@@ -39,7 +44,7 @@ func (l *Loop) reportUnread(task string, err error) error {
 		return nil
 	}
 	l.report(slog.LevelError, observe.ReportUnobserved, "aio: a task failed and nothing awaited it", "task", task, "err", err)
-	return fmt.Errorf("task %q: %w", task, err)
+	return fmt.Errorf("task %q: %w", task, failure.Printable(err))
 }
 
 func (l *Loop) reportRemark(task string, remark error) {

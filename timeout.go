@@ -115,6 +115,9 @@ func WaitFor[T any](co *Co, d time.Duration, a Awaitable[T]) (T, error) {
 	var value T
 	if d <= 0 && a.CancelCause(ErrTimeout) {
 		t := a.target()
+		if a.Done() {
+			co.Yield() // or a loop that polls would never let the clock in
+		}
 		if err := co.awaitDone(t); err != nil {
 			return value, err
 		}

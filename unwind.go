@@ -52,6 +52,7 @@ func (co *Co) throw() {
 
 // land is throw for a caller that unwinds, or ends the task, in its own way.
 func (co *Co) land() {
+	co.loop.hurry()
 	co.endReachedLines()
 	co.requests.Land()
 	co.loop.notify(observe.Thrown, co, nil)
@@ -129,10 +130,11 @@ func (co *Co) checkHonest() {
 	if co.scope != nil {
 		since = co.scope.entered
 	}
-	if !co.landedSince(since) || inDeferredCall() {
+	hopeless := co.requests != nil && co.requests.condemned && co.requests.Spent()
+	if !hopeless && !co.landedSince(since) || inDeferredCall() {
 		return
 	}
-	if co.swallowed(since, callerPlace) {
+	if hopeless || co.swallowed(since, callerPlace) {
 		co.land()
 		co.kill()
 	}

@@ -7,7 +7,7 @@ const Patience = 16
 // A Way is how a request is put off.
 type Way uint8
 
-// The ways. All but Outwaited stop a throw.
+// The ways.
 const (
 	Swallowed   Way = iota // code that should not have stopped the throw has done so
 	Intercepted            // it has been shown as an error to code that cannot be unwound
@@ -30,22 +30,19 @@ var ways = [...]struct {
 	Outwaited:   {Overdue, 1},
 }
 
-// PutOff makes the requests that have landed since the mark wait again, and returns
-// the least patience that one of them has left. At zero or less, its caller should
-// not let the task go on.
+// PutOff makes the requests that have landed since the mark wait again. It charges
+// them, and those that are overdue, and returns the least patience that one of them has
+// left. At zero or less, its caller should not let the task go on.
 //
 // The mark is when the scope that puts them off began. It costs a request nothing if
 // that has been put off since, so nested scopes count once and a loop each time round.
 func (rs *Requests) PutOff(since Mark, way Way) (left int) {
 	rs.now++
 	left = Patience
-	if way == Outwaited {
-		for r := range rs.waiting.All() {
-			if !rs.holds(r) {
-				left = min(left, rs.charge(r, since, way))
-			}
+	for r := range rs.waiting.All() {
+		if way != Swallowed && r.stage >= Overdue && !rs.holds(r) {
+			left = min(left, rs.charge(r, since, way))
 		}
-		return left
 	}
 	for rs.LandedSince(since) {
 		r, to := rs.landed.Back().Value, ways[way].to

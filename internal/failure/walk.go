@@ -152,11 +152,24 @@ func Same[T comparable](a, b T) (same bool) {
 }
 
 // Text is err.Error, or a description of err if that panics.
-func Text(err error) (text string) {
+func Text(err error) string {
+	text, _ := tryText(err)
+	return text
+}
+
+func tryText(err error) (text string, ok bool) {
 	defer func() {
 		if recover() != nil {
 			text = fmt.Sprintf("(a %T whose Error method panics)", err)
 		}
 	}()
-	return err.Error()
+	return err.Error(), true
+}
+
+// Printable returns err, wrapped if its Error method panics.
+func Printable(err error) error {
+	if _, ok := tryText(err); !ok {
+		return All(err)
+	}
+	return err
 }

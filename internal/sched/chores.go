@@ -62,7 +62,7 @@ func (s *Scheduler) pollDue() bool { return s.now()-s.polled >= pollInterval }
 
 // Chores lets in the kernel, the ctx, the clock and other goroutines. It never blocks.
 func (s *Scheduler) Chores() {
-	s.turns = 0
+	s.choresBy = s.turns + turnsBetweenChores
 	// The inbox is emptied before the clock is read, and run after the timers: a
 	// goroutine that gave up at a deadline finds that the timer for it has fired.
 	s.collectPosts()

@@ -37,10 +37,11 @@ func (f Func) Run() { f() }
 
 // A Scheduler must be given to Init first, and must not be copied afterwards.
 type Scheduler struct {
-	turn  []Step // this turn's steps, of which taken have run
-	taken int
-	ready []Step // the next turn's steps
-	turns int    // since the last chores
+	turn     []Step // this turn's steps, of which taken have run
+	taken    int
+	ready    []Step // the next turn's steps
+	turns    uint64 // that have begun
+	choresBy uint64 // the turn after which chores are due at the latest
 
 	world
 	clock
@@ -77,7 +78,7 @@ func (s *Scheduler) Ready() bool { return len(s.ready) > 0 }
 
 // NextTurn begins another turn, unless nothing is ready or chores are due.
 func (s *Scheduler) NextTurn() bool {
-	choresDue := s.turns >= turnsBetweenChores || s.poked.Load() || s.ctxIsNews() || s.polling() && s.pollDue()
+	choresDue := s.turns >= s.choresBy || s.poked.Load() || s.ctxIsNews() || s.polling() && s.pollDue()
 	if choresDue || !s.Ready() {
 		return false
 	}
@@ -90,6 +91,12 @@ func (s *Scheduler) BeginTurn() {
 	s.turn, s.ready, s.taken = s.ready, s.turn[:0], 0
 	s.turns++
 }
+
+// Turns returns how many turns have begun.
+func (s *Scheduler) Turns() uint64 { return s.turns }
+
+// WantChores makes chores due when this turn is over.
+func (s *Scheduler) WantChores() { s.choresBy = s.turns }
 
 // Turn returns the steps that are left of this turn. The caller may rearrange them.
 func (s *Scheduler) Turn() []Step { return s.turn[s.taken:] }

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"math"
 	"sync/atomic"
 	"time"
 )
@@ -9,6 +10,10 @@ const (
 	// tick is how often a busy loop is looked at. A holder that is seen twice has had
 	// the loop for one to two of these, and has overrun.
 	tick = 5 * time.Millisecond
+
+	// slice is how long a holder may go on by its own reading of the clock. With one
+	// processor the ticks come only when Go preempts the loop, which is too seldom.
+	slice = 8 * time.Millisecond
 
 	// stall is how long a holder may have the loop before it is reported.
 	stall = time.Second
@@ -19,13 +24,17 @@ const (
 )
 
 // A Tenure notices that one holder has kept a loop for long. The loop pays one atomic
-// store for each change of holder, and never reads the clock. An idle loop has no
+// store for each change of holder, which does not read the clock. An idle loop has no
 // timer, and on virtual time nothing is ever noticed.
 type Tenure[T any] struct {
 	holder              atomic.Pointer[T] // or one of the three markers
 	idle, seen, overrun *T
 	ticking             atomic.Bool
 	timer               *time.Timer // nil on virtual time
+
+	// These belong to the loop.
+	asked, nextLook int // calls of Overrun by this holder
+	firstLook       time.Time
 
 	// These belong to the goroutine that calls Tick.
 	last     *T
@@ -44,7 +53,10 @@ func (t *Tenure[T]) Init() {
 }
 
 // Pass says that a busy loop has a new holder, which may be nil or the same again.
-func (t *Tenure[T]) Pass(holder *T) { t.holder.Store(holder) }
+func (t *Tenure[T]) Pass(holder *T) {
+	t.holder.Store(holder)
+	t.asked, t.nextLook = 0, 2
+}
 
 // Rest says that the loop is waiting.
 func (t *Tenure[T]) Rest() { t.holder.Store(t.idle) }
@@ -62,7 +74,26 @@ func (t *Tenure[T]) startTicking() {
 }
 
 // Overrun reports whether the holder should give way.
-func (t *Tenure[T]) Overrun() bool { return t.holder.Load() == t.overrun }
+func (t *Tenure[T]) Overrun() bool {
+	t.asked++
+	return t.asked >= t.nextLook && t.look() || t.holder.Load() == t.overrun
+}
+
+// look reads the clock, and plans to do so again in about an eighth of a slice.
+func (t *Tenure[T]) look() (overrun bool) {
+	if t.timer == nil {
+		t.nextLook = math.MaxInt
+		return false
+	}
+	if t.nextLook = t.asked + 1; t.asked == 2 {
+		t.firstLook = time.Now()
+		return false
+	}
+	held := time.Since(t.firstLook)
+	each := max(held/time.Duration(t.asked-2), 1)
+	t.nextLook += int(min(slice/8/each, time.Duration(4*t.asked)))
+	return held >= slice
+}
 
 // Ticks returns the channel on which to wait before each call of Tick.
 func (t *Tenure[T]) Ticks() <-chan time.Time {

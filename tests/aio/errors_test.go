@@ -21,7 +21,7 @@ type awkward string
 
 func (a awkward) in(method awkward) {
 	if a == method {
-		panic(string(method))
+		panic(method)
 	}
 }
 

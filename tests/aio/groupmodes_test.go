@@ -311,6 +311,7 @@ func TestStartLosesNoFailureWheneverItIsCancelled(t *testing.T) {
 			return co.CancelAndWait(task)
 		})
 		want(t, "the failure came out", errors.Is(e.err, errA), failed)
+		want(t, "logs", e.logs, "")
 	}
 }
 
@@ -327,6 +328,13 @@ func TestChildrenThatAllSubmitToTheirFullGroupDeadlock(t *testing.T) {
 	}
 	run(t, func(co *aio.Co) error {
 		wantIs(t, jam(co, submit), aio.ErrDeadlock)
+		wantIs(t, jam(co, func(co *aio.Co, g *aio.Group) error {
+			return group(co, func(co *aio.Co) error { return submit(co, g) })
+		}), aio.ErrDeadlock)
+		wantIs(t, jam(co, func(co *aio.Co, g *aio.Group) error {
+			_, err := co.Go(func(co *aio.Co) error { return submit(co, g) }).Await(co)
+			return err
+		}), aio.ErrDeadlock)
 		return jam(co, func(co *aio.Co, g *aio.Group) error {
 			want(t, "under a timeout", co.Timeout(sec, func() error { return submit(co, g) }), aio.ErrTimeout)
 			return nil

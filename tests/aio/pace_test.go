@@ -100,3 +100,24 @@ func TestWaitingOnAChannelIsNoStall(t *testing.T) {
 	})
 	want(t, "logs", e.logs, "")
 }
+
+func TestBacklogGivesWayAtOnceWhileACancellationTravels(t *testing.T) {
+	want(t, "Run", tryIn(t.Context(), func(co *aio.Co) error {
+		return co.Group(func(g *aio.Group) error {
+			var items int
+			g.Background(func(co *aio.Co) error {
+				for ; ; items++ {
+					co.Pace()
+				}
+			})
+			victim := g.Go(func(co *aio.Co) error { return group(co, func(co *aio.Co) error { return group(co, hang) }) })
+			for range 4 {
+				co.Yield()
+			}
+			before := items
+			err := co.CancelAndWait(victim)
+			want(t, "few items went by", items-before < 20, true)
+			return err
+		})
+	}).err, nil)
+}

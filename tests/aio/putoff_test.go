@@ -87,7 +87,7 @@ func TestLoopThatRecoversAPanicRaisedOverTheCancellationStops(t *testing.T) {
 		return nil
 	})
 	want(t, "rounds under the task's own recover", rounds, 32)
-	wantText(t, e.panic, "boom")
+	want(t, "panic", e.panic, nil)
 }
 
 func TestRunOfCleanupsAndNestOfFinallysAreNotCutShort(t *testing.T) {
@@ -189,5 +189,39 @@ func TestWaitForWithNoTimeLeftStartsNothing(t *testing.T) {
 		v, err := aio.WaitFor(co, 0, refuser)
 		want(t, "result", v, 7)
 		return err
+	})
+}
+
+func TestLoopsThatSuspendOnlyInACleanupStop(t *testing.T) {
+	poisoned := func(co *aio.Co) error {
+		return co.Finally(func() error { panic("boom") }, time.Minute, func(error) error { return nap(co, 300*ms)() })
+	}
+	run(t, func(co *aio.Co) error {
+		late, _ := attemptsAfter(t, co, func() { _ = co.Recover(func() error { return poisoned(co) }) })
+		want(t, "late attempts of a job that panics", late, 15)
+		late, _ = attemptsAfter(t, co, func() {
+			_ = co.Group(func(*aio.Group) error {
+				return co.Cleanup(time.Minute, func() error { return sleeps(300*ms, errA)(co) })
+			})
+		})
+		want(t, "late attempts of a group", late, 2)
+		task := cancelAfter(co, sec, func(co *aio.Co) error {
+			for range 1000 {
+				swallow(func() { _ = poisoned(co) })
+			}
+			return nil
+		})
+		want(t, "a task with its own recover", task.State(), aio.Cancelled)
+		return nil
+	})
+}
+
+func TestPollingWithWaitForLetsOtherTasksRun(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		other := co.Go(func(*aio.Co) error { return nil })
+		_, err := aio.WaitFor(co, 0, aio.NewFuture[int](co))
+		want(t, "error", err, aio.ErrTimeout)
+		want(t, "the other task has run", other.Done(), true)
+		return nil
 	})
 }
