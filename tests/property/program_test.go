@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/failure"
 )
 
 // A fault is an error or a panic's value that occurs once in a program.
@@ -138,9 +139,9 @@ func (f frame) sleep(d time.Duration) {
 }
 
 func (f frame) call(o op) error {
-	var failure error
+	var fault error
 	if o.kind == "failing-call" {
-		failure = f.reserveFault()
+		fault = f.reserveFault()
 	}
 	mustThrow := f.mustThrow()
 	_, err := aio.Call(f.co, func(ctx context.Context) (int, error) {
@@ -150,9 +151,9 @@ func (f frame) call(o op) error {
 		}
 		select {
 		case <-done:
-			return 0, errors.Join(ctx.Err(), f.commit(failure))
+			return 0, errors.Join(ctx.Err(), f.commit(fault))
 		case <-time.After(o.duration()):
-			return 0, f.commit(failure)
+			return 0, f.commit(fault)
 		}
 	})
 	f.check(!mustThrow, "a cancelled task got through a Call")
@@ -169,6 +170,8 @@ func (f frame) await(t *task, shielded bool) {
 	// for another's.
 	if t.handle.Done() && t.group == nil {
 		f.tally(f.awaited, err)
+	} else if _, remark := failure.During(err); remark != nil {
+		f.tally(f.awaited, remark) // which is no failure, and so goes to whoever asks first
 	}
 }
 
