@@ -3,15 +3,17 @@ package aioexec
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/driver"
+	"github.com/aio-go/aio/internal/stream"
 )
 
-const maxLine = 1 << 20
-
-// ErrLineTooLong is returned by [Process.ReadLine] for a line of more than 1 MiB.
-var ErrLineTooLong = errors.New("aioexec: a line of output is longer than 1 MiB")
+// ErrLineTooLong is wrapped by the error of a [Process.ReadLine] that has passed its
+// limit. It is the same error as aioio.ErrTooLong.
+var ErrLineTooLong = stream.ErrTooLong
 
 var errOwnStdout = errors.New("aioexec: the output goes to cmd.Stdout; leave that nil to read it from the Process")
 
@@ -20,55 +22,58 @@ var errOwnStdout = errors.New("aioexec: the output goes to cmd.Stdout; leave tha
 // it is read is held up.
 //
 // If cancelled, Read has taken nothing.
-func (p *Process) Read(co *aio.Co, b []byte) (int, error) {
-	co.Pace()
-	if p.unread.Len() == 0 && len(b) > 0 {
-		if err := p.fill(co); err != nil {
-			return 0, err
-		}
-	}
-	return p.unread.Read(b)
-}
+func (p *Process) Read(co *aio.Co, b []byte) (int, error) { return p.in.Read(co, b) }
 
 // ReadLine returns the next line of output without its "\n" or "\r\n", and [io.EOF]
 // after the last, which needs no ending. It suspends only while there is no whole
-// line. After [ErrLineTooLong] the line is still there for [Process.Read].
+// line. For a line longer than the limit, it takes nothing and returns [ErrLineTooLong].
 //
 // If cancelled, ReadLine has taken nothing: the start of the line stays.
 func (p *Process) ReadLine(co *aio.Co) (string, error) {
-	co.Pace()
-	for searched, atEnd := 0, false; ; {
-		more, _, whole := bytes.Cut(p.unread.Bytes()[searched:], []byte("\n"))
-		searched += len(more)
-		line := p.unread.Bytes()[:searched]
-		switch {
-		case len(line) > maxLine:
-			return "", ErrLineTooLong
-		case whole || atEnd && len(line) > 0:
-			p.unread.Next(len(line) + 1)
-			return string(bytes.TrimSuffix(line, []byte("\r"))), nil
-		case atEnd:
-			return "", io.EOF
-		}
-		if err := p.fill(co); errors.Is(err, io.EOF) {
-			atEnd = true
-		} else if err != nil {
-			return "", err
-		}
+	line, err := p.in.ReadUntil(co, []byte("\n"))
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return "", err
 	}
+	return string(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))), nil
 }
 
-func (p *Process) fill(co *aio.Co) error {
-	if p.stdout == nil {
+// SetLineLimit sets the length of the longest line that [Process.ReadLine] accepts,
+// its ending included. The default is 64 KiB. It panics if n is not positive.
+func (p *Process) SetLineLimit(n int) { p.in.SetLineLimit(n) }
+
+// A source is a Process as its [stream.Reader] sees it.
+type source Process
+
+func (s *source) Begin(co *aio.Co) error {
+	co.Pace()
+	if s.stdout == nil {
 		return errOwnStdout
 	}
-	co.Yield() // or a flood would keep other tasks, and timeouts, from running
-	chunk, ok := aio.Recv(co, p.stdout.chunks)
-	if !ok {
-		return io.EOF
+	err := driver.Fault(co)
+	if err != nil {
+		s.in.Abort(err)
 	}
-	p.unread.Write(chunk)
-	return nil
+	return err
+}
+
+func (s *source) Receive(co *aio.Co, b []byte) (int, error) {
+	if len(s.chunk) == 0 && s.in.Err == nil {
+		co.Yield() // or a flood would keep other tasks, and timeouts, from running
+		s.chunk, _ = aio.Recv(co, s.stdout.chunks)
+	}
+	switch {
+	case s.in.Err != nil:
+		return 0, s.in.Err
+	case len(s.chunk) == 0:
+		return 0, io.EOF
+	}
+	n := s.in.Deliver(b, s.chunk)
+	s.chunk = s.chunk[n:]
+	return n, nil
+}
+
+func (*source) Describe(err error) error {
+	return fmt.Errorf("aioexec: %w; Process.SetLineLimit allows more", err)
 }
 
 // A feed carries output from the goroutine that copies it to the loop.

@@ -1,25 +1,26 @@
 package aioexec
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
 	"os/exec"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/stream"
 )
 
 // A Process is a running command's standard input and output, until the body of
-// [Stream] ends. Any task of the loop may use it, but only one may read at a time.
+// [Stream] ends. Any task of the loop may use it, and reads take turns.
 type Process struct {
 	task *aio.Task[error]
 
 	stdin     io.WriteCloser // nil if the caller set cmd.Stdin
 	lastInput *inputStep
 
-	stdout *feed // nil if the caller set cmd.Stdout
-	unread bytes.Buffer
+	stdout *feed  // nil if the caller set cmd.Stdout
+	chunk  []byte // what stdout has given, and in has yet to take
+	in     stream.Reader
 }
 
 // Stream is [Run], with body running beside the command. Through the Process, body
@@ -34,6 +35,7 @@ type Process struct {
 // If cancelled, Stream stops and reaps the command as Run does.
 func Stream(co *aio.Co, cmd *exec.Cmd, body func(*Process) error) error {
 	p := new(Process)
+	p.in.Source = (*source)(p)
 	if cmd.Stdout == nil {
 		p.stdout = newFeed()
 		cmd.Stdout = p.stdout

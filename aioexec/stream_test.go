@@ -14,6 +14,7 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aioexec"
+	"github.com/aio-go/aio/aioio"
 )
 
 func readLines(co *aio.Co, p *aioexec.Process) (lines []string, err error) {
@@ -81,6 +82,7 @@ func TestATimedOutWriteIsWholeOrAbsent(t *testing.T) {
 	big := strings.Repeat("x", 900_000) // more than cat and its pipes hold
 	run(t, func(co *aio.Co) error {
 		return aioexec.Stream(co, exec.Command("cat"), func(p *aioexec.Process) error {
+			p.SetLineLimit(1 << 20)
 			for _, text := range []string{big, "never"} {
 				b := []byte(text + "\n")
 				if err := co.Timeout(10*time.Millisecond, func() error { return p.Write(co, b) }); !errors.Is(err, aio.ErrTimeout) {
@@ -104,7 +106,8 @@ func TestATimedOutWriteIsWholeOrAbsent(t *testing.T) {
 func TestALongLineIsRefusedAndKept(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		return aioexec.Stream(co, sh("head -c 3000000 /dev/zero"), func(p *aioexec.Process) error {
-			if _, err := p.ReadLine(co); !errors.Is(err, aioexec.ErrLineTooLong) {
+			if _, err := p.ReadLine(co); !errors.Is(err, aioexec.ErrLineTooLong) || !errors.Is(err, aioio.ErrTooLong) ||
+				!strings.Contains(err.Error(), "within 65536 bytes; Process.SetLineLimit") {
 				t.Errorf("got %v", err)
 			}
 			total, b := 0, make([]byte, 5000)

@@ -269,7 +269,7 @@ func TestCloseWakesEveryReaderAndDoesNotWait(t *testing.T) {
 		is(t, r.Close(), fs.ErrClosed)
 		equal(t, time.Since(start), 0)
 		co.Sleep(time.Hour)
-		is(t, errOf(pw.Write([]byte("x"))), io.ErrClosedPipe)
+		is(t, co.Call(func(context.Context) error { return errOf(pw.Write([]byte("x"))) }), io.ErrClosedPipe)
 		return nil
 	})
 }

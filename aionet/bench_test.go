@@ -1,6 +1,7 @@
 package aionet_test
 
 import (
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -120,4 +121,38 @@ func BenchmarkDatagram(b *testing.B) {
 			must(err)
 		}
 	})
+}
+
+// With no system call in the way, this shows the cost of a Conn itself.
+func BenchmarkPipe16Lines(b *testing.B) {
+	b.ReportAllocs()
+	lines := bytes.Repeat(append(make([]byte, 63), '\n'), 16)
+	must(aio.Run(b.Context(), func(co *aio.Co) error {
+		for near, far := aionet.Pipe(co); b.Loop(); {
+			get(near.Write(co, lines))
+			for range 16 {
+				get(far.ReadUntil(co, '\n'))
+			}
+		}
+		return nil
+	}))
+}
+
+func BenchmarkTCPEcho1KiB(b *testing.B) {
+	b.ReportAllocs()
+	must(aio.Run(b.Context(), func(co *aio.Co) error {
+		l := get(aionet.Listen(co, "tcp", "127.0.0.1:0"))
+		serve(co, l, func(co *aio.Co, c *aionet.Conn) error {
+			for p := make([]byte, 1<<10); errOf(c.ReadFull(co, p)) == nil; {
+				get(c.Write(co, p))
+			}
+			return nil
+		})
+		c := get(aionet.Dial(co, "tcp", l.Addr().String()))
+		for p := make([]byte, 1<<10); b.Loop(); {
+			get(c.Write(co, p))
+			get(c.ReadFull(co, p))
+		}
+		return nil
+	}))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
+	"github.com/aio-go/aio/internal/stream"
 )
 
 // A transport carries a Conn's bytes. No method blocks, and each slice is non-empty.
@@ -45,19 +46,18 @@ type Conn struct {
 	end       endpoint
 	transport transport
 
-	reading   aiosync.Mutex
-	in        buffer
-	readErr   error // what follows the bytes in the buffer, for good
-	lineLimit int
+	in stream.Reader
 
 	writing  aiosync.Mutex
 	partial  bool  // the transport has some of a Write's bytes, but not all
 	writeErr error // for good
 }
 
-// newConn returns a Conn that is closed until it is given a transport.
+// newConn returns a Conn that must not be used until it is given a transport.
 func (h *host) newConn(local, remote net.Addr) *Conn {
-	return &Conn{end: endpoint{host: h, local: local, remote: remote}, lineLimit: defaultLineLimit}
+	c := &Conn{end: endpoint{host: h, local: local, remote: remote}}
+	c.in.Source = (*source)(c)
+	return c
 }
 
 func (c *Conn) open(t transport) *Conn {
@@ -84,7 +84,7 @@ func (c *Conn) RemoteAddr() net.Addr { return c.end.remote }
 // an early end.
 func (c *Conn) Close() error {
 	return c.end.close(func() error {
-		c.in.discard(c.in.len())
+		c.in.Abort(net.ErrClosed)
 		if c.partial {
 			return c.transport.close(resetAlways)
 		}
@@ -92,18 +92,30 @@ func (c *Conn) Close() error {
 	})
 }
 
-// IO returns a view of c for bufio, encoding/json and the like, which only co's task
-// may use. Its Read and Write are those of c, and suspend as they do.
+// IO returns a view of c for bufio, encoding/json, a protocol's client and the like,
+// which only co's task may use. Its Read and Write are those of c, and suspend as they
+// do. Do not give the view to code that starts goroutines, or that uses it under a
+// sync.Mutex which other tasks take.
 //
-// If cancelled, the task unwinds through whatever was using the view. c loses
-// nothing, but a decoder may lose what it had already read: do not use it again.
-// Do not give the view to code that holds a sync.Mutex or starts goroutines.
-func (c *Conn) IO(co *aio.Co) io.ReadWriter { return view{c, co} }
-
-type view struct {
-	conn *Conn
-	co   *aio.Co
+// If cancelled, the view's Read or Write leaves c as c's own would, and returns an
+// error as [aio.Co.Intercept] does. So the code that was using it runs its error path,
+// and the task unwinds afterwards. A decoder may have lost its place: do not use it again.
+func (c *Conn) IO(co *aio.Co) io.ReadWriter {
+	return view{stream.ReadView{Co: co, From: &c.in}, stream.WriteView{Co: co, To: c}}
 }
 
-func (v view) Read(p []byte) (int, error)  { return v.conn.Read(v.co, p) }
-func (v view) Write(p []byte) (int, error) { return v.conn.Write(v.co, p) }
+type view struct {
+	stream.ReadView
+	stream.WriteView
+}
+
+// fault breaks c in both directions, as a reset would, and returns err.
+func (c *Conn) fault(err error) error {
+	if !c.end.closed() {
+		c.in.Abort(err)
+		c.writeErr, c.partial = err, true
+		c.end.Readable()
+		c.end.Writable()
+	}
+	return err
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/driver"
 )
 
 var streamNetworks = []string{"tcp", "tcp4", "tcp6", "unix"}
@@ -20,11 +21,13 @@ var streamNetworks = []string{"tcp", "tcp4", "tcp6", "unix"}
 // If cancelled, Dial leaves nothing open. If it connects all the same it returns
 // the connection, and the next call that could suspend throws.
 func Dial(co *aio.Co, network, address string) (*Conn, error) {
+	if err := beginOpening(co, "dial", network); err != nil {
+		return nil, err
+	}
 	if network == memoryNetwork {
 		co.Yield()
 		return hostOf(co).dialInMemory(address)
 	}
-	co.Checkpoint()
 	if err := checkNetwork("dial", network, streamNetworks); err != nil {
 		return nil, err
 	}
@@ -56,6 +59,15 @@ func Adopt(co *aio.Co, conn net.Conn) (*Conn, error) {
 		return nil, c.end.fail("adopt", err)
 	}
 	return c.open(t), nil
+}
+
+// beginOpening is [endpoint.begin] for a call that has yet to make its endpoint.
+func beginOpening(co *aio.Co, op, network string) error {
+	co.Checkpoint()
+	if err := driver.Fault(co); err != nil {
+		return &net.OpError{Op: op, Net: network, Err: err}
+	}
+	return nil
 }
 
 func checkNetwork(op, network string, known []string) error {

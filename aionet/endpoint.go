@@ -70,14 +70,15 @@ func (e *endpoint) close(release func() error) error {
 	return e.fail("close", release())
 }
 
-// begin opens every call that may suspend.
-func (e *endpoint) begin(co *aio.Co) {
+// begin opens every call that may suspend, and returns the fault that a test has for it.
+func (e *endpoint) begin(co *aio.Co, op string) error {
 	if driver.LoopOf(co) != e.host.loop {
 		panic("aionet: task \"" + co.Name() + "\" used a connection or listener of another loop; " +
 			"give each loop its own, and cross between loops with aio.Do")
 	}
 	e.spent += callCost
 	e.pace(co)
+	return e.fail(op, driver.Fault(co))
 }
 
 func (e *endpoint) pace(co *aio.Co) {

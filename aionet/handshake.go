@@ -27,23 +27,23 @@ func (c *Conn) handshake(co *aio.Co, conn *tls.Conn, w *wire) error {
 			asked.Wait(co)
 			asked.Clear()
 			_, err := c.write(co, flight)
-			if err == nil && c.in.len() == 0 {
-				err = c.fill(co)
+			if err == nil && c.in.Len() == 0 {
+				_, err = c.in.Source.Receive(co, nil)
 			}
-			aio.Send(co, answers, answer{c.takeNew(c.in.len()), err})
+			aio.Send(co, answers, answer{c.in.TakeNew(c.in.Len()), err})
 		}
 	}
 	shake := func(ctx context.Context) (struct{}, error) {
 		w.await = func() error {
-			out := bytes.Clone(w.out.bytes())
-			w.out.discard(len(out))
+			out := bytes.Clone(w.out.Bytes())
+			w.out.Discard(len(out))
 			c.end.host.loop.Post(sched.Func(func() {
 				flight = out
 				asked.Set()
 			}))
 			select {
 			case a := <-answers:
-				w.in.put(a.flight)
+				w.in.Put(a.flight)
 				return a.err
 			case <-ctx.Done():
 				return ctx.Err()
@@ -62,8 +62,8 @@ func (c *Conn) handshake(co *aio.Co, conn *tls.Conn, w *wire) error {
 	}); err != nil {
 		return err
 	}
-	_, err := c.write(co, w.out.bytes()) // the last flight, or the alert that explains a failure
-	w.out.discard(w.out.len())
+	_, err := c.write(co, w.out.Bytes()) // the last flight, or the alert that explains a failure
+	w.out.Discard(w.out.Len())
 	if failure != nil {
 		return failure
 	}

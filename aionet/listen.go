@@ -26,7 +26,9 @@ type Listener struct {
 // If cancelled, Listen leaves nothing open. If it succeeds all the same it returns
 // the listener, and the next call that could suspend throws.
 func Listen(co *aio.Co, network, address string) (*Listener, error) {
-	co.Checkpoint()
+	if err := beginOpening(co, "listen", network); err != nil {
+		return nil, err
+	}
 	h := hostOf(co)
 	if network == memoryNetwork {
 		return h.listenInMemory(address)
@@ -54,7 +56,9 @@ func Listen(co *aio.Co, network, address string) (*Listener, error) {
 //
 // If cancelled, Accept has taken nothing: the client is there for the next Accept.
 func (l *Listener) Accept(co *aio.Co) (*Conn, error) {
-	l.end.begin(co)
+	if err := l.end.begin(co, "accept"); err != nil {
+		return nil, err
+	}
 	for !l.end.closed() {
 		if c, err := l.acceptor.accept(); l.end.settled(co, &l.end.readers, 0, err) {
 			return c, l.end.fail("accept", err)

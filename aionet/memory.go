@@ -8,6 +8,7 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/poll"
+	"github.com/aio-go/aio/internal/stream"
 )
 
 const (
@@ -39,14 +40,14 @@ func (h *host) pipe(near, far memoryAddr) (*Conn, *Conn) {
 type memoryStream struct {
 	end    *endpoint
 	peer   *memoryStream
-	in     buffer
+	in     stream.Buffer
 	ending error // what follows the bytes of in, once that is known
 }
 
 func (m *memoryStream) Read(p []byte) (int, error) {
 	switch {
-	case m.in.len() > 0:
-		n := m.in.take(p)
+	case m.in.Len() > 0:
+		n := m.in.Take(p)
 		m.peer.end.Writable()
 		return n, nil
 	case m.ending != nil:
@@ -56,14 +57,14 @@ func (m *memoryStream) Read(p []byte) (int, error) {
 }
 
 func (m *memoryStream) Write(p []byte) (int, error) {
-	n := min(len(p), memoryWindow-m.peer.in.len())
+	n := min(len(p), memoryWindow-m.peer.in.Len())
 	switch {
 	case m.peer.end.closed():
 		return 0, syscall.EPIPE
 	case n == 0:
 		return 0, poll.ErrAgain
 	}
-	m.peer.in.put(p[:n])
+	m.peer.in.Put(p[:n])
 	m.peer.end.Readable()
 	return n, nil
 }
@@ -76,7 +77,7 @@ func (m *memoryStream) closeWrite() error {
 }
 
 func (m *memoryStream) close(policy resetPolicy) error {
-	m.in.discard(m.in.len())
+	m.in.Discard(m.in.Len())
 	if policy == resetAlways {
 		m.peer.finish(syscall.ECONNRESET)
 	}

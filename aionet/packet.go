@@ -37,7 +37,9 @@ type PacketConn struct {
 // If cancelled, ListenPacket leaves nothing open. If it succeeds all the same it
 // returns the socket, and the next call that could suspend throws.
 func ListenPacket(co *aio.Co, network, address string) (*PacketConn, error) {
-	co.Checkpoint()
+	if err := beginOpening(co, "listen", network); err != nil {
+		return nil, err
+	}
 	if err := checkNetwork("listen", network, []string{"udp", "udp4", "udp6"}); err != nil {
 		return nil, err
 	}
@@ -60,7 +62,9 @@ func ListenPacket(co *aio.Co, network, address string) (*PacketConn, error) {
 //
 // If cancelled, ReadFrom has taken nothing.
 func (c *PacketConn) ReadFrom(co *aio.Co, p []byte) (n int, from netip.AddrPort, err error) {
-	c.end.begin(co)
+	if err := c.end.begin(co, "read"); err != nil {
+		return 0, netip.AddrPort{}, err
+	}
 	for !c.end.closed() {
 		if n, from, err = c.socket.receive(p); c.end.settled(co, &c.end.readers, n, err) {
 			if n > len(p) {
@@ -76,7 +80,9 @@ func (c *PacketConn) ReadFrom(co *aio.Co, p []byte) (n int, from netip.AddrPort,
 //
 // If cancelled, WriteTo has sent all of p or none.
 func (c *PacketConn) WriteTo(co *aio.Co, p []byte, to netip.AddrPort) error {
-	c.end.begin(co)
+	if err := c.end.begin(co, "write"); err != nil {
+		return err
+	}
 	if !to.IsValid() {
 		return c.end.fail("write", &net.AddrError{Err: "missing address"})
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/poll"
 	"github.com/aio-go/aio/internal/sched"
+	"github.com/aio-go/aio/internal/stream"
 )
 
 const (
@@ -47,7 +48,7 @@ type portableStream struct {
 	conn net.Conn
 
 	reader  errand
-	in      buffer
+	in      stream.Buffer
 	readErr error
 
 	writer   errand
@@ -63,18 +64,18 @@ func newPortableStream(end *endpoint, conn net.Conn) *portableStream {
 
 func (s *portableStream) Read(p []byte) (int, error) {
 	switch {
-	case s.in.len() > 0:
-		return s.in.take(p), nil
+	case s.in.Len() > 0:
+		return s.in.Take(p), nil
 	case errors.Is(s.readErr, io.EOF) && errors.Is(s.writeErr, syscall.ECONNRESET):
 		return 0, s.writeErr // the kernel tells only one call of a reset
 	case s.readErr != nil:
 		return 0, s.readErr
 	case !s.reader.running:
-		var in buffer
+		var in stream.Buffer
 		var n int
 		var err error
-		s.reader.start(s.end.host, func() { n, err = s.conn.Read(in.readRoom()) }, func() {
-			in.filled(n)
+		s.reader.start(s.end.host, func() { n, err = s.conn.Read(in.ReadRoom()) }, func() {
+			in.Filled(n)
 			s.in, s.readErr = in, err
 			s.end.Readable()
 		})

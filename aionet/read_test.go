@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aioio"
 	"github.com/aio-go/aio/aionet"
 )
 
@@ -155,7 +156,7 @@ func TestInputPastALimitIsRefusedAndKept(t *testing.T) {
 		_, err = server.ReadUntil(co, '\n')
 		t.is(err, aionet.ErrTooLong)
 		t.mentions(err, `no '\n' within 4 bytes`)
-		t.is(errOf(server.ReadAll(co, 4)), aionet.ErrTooLong)
+		t.is(errOf(server.ReadAll(co, 4)), aioio.ErrTooLong)
 		t.expect(server, "abcd\n")
 
 		co.Go(func(co *aio.Co) error { return errOf(server.Write(co, make([]byte, 70_000))) })
@@ -272,6 +273,43 @@ func TestTheViewWorksWithBufioAndJSON(t *testing.T) {
 		t.ok(decoder.Decode(&got))
 		t.equal([]byte(strings.Join(got, "+")), "a+b")
 		t.timesOut(func() error { return decoder.Decode(&got) })
+	})
+}
+
+func TestALibraryOverTheViewRunsItsErrorPath(t *testing.T) {
+	each(t, all, func(t rig, co *aio.Co) {
+		client, _ := t.pair()
+		view, p := client.IO(co), make([]byte, len(tooMuch))
+		for _, call := range []func([]byte) (int, error){view.Read, view.Write} {
+			var seen error
+			t.timesOut(func() error {
+				_, seen = call(p)
+				return nil // the cancellation is not lost even so
+			})
+			t.is(seen, aio.ErrCancelled)
+			if timeout, ok := errors.AsType[net.Error](seen); ok && timeout.Timeout() {
+				t.Fatalf("%v invites a retry", seen)
+			}
+		}
+		t.is(errOf(view.Write([]byte("more"))), aionet.ErrTorn)
+		t.timesOut(func() error {
+			for {
+				_, _ = view.Read(make([]byte, 1))
+			}
+		})
+	})
+}
+
+func TestADelimiterOfSeveralBytesMayComeInPieces(t *testing.T) {
+	each(t, all, func(t rig, co *aio.Co) {
+		client, server := t.pair()
+		t.send(client, "a\nb\r")
+		t.timesOut(func() error { return errOf(server.ReadUntil(co, '\r', '\n')) })
+		t.send(client, "\nc")
+		line, err := server.ReadUntil(co, '\r', '\n')
+		t.ok(err)
+		t.equal(line, "a\nb\r\n")
+		t.expect(server, "c")
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/stream"
 )
 
 const (
@@ -80,9 +81,12 @@ func (c *Conn) startTLS(co *aio.Co, config *tls.Config, side func(net.Conn, *tls
 			c.Close()
 		}
 	}()
-	c.lockReads(co)
-	defer c.reading.Unlock()
-	c.lockWrites(co)
+	if err := c.end.begin(co, "handshake"); err != nil {
+		return c.fault(err)
+	}
+	c.in.Turn.Lock(co)
+	defer c.in.Turn.Unlock()
+	c.writing.Lock(co)
 	defer c.writing.Unlock()
 	switch {
 	case config == nil:
@@ -96,7 +100,7 @@ func (c *Conn) startTLS(co *aio.Co, config *tls.Config, side func(net.Conn, *tls
 	if err := c.handshake(co, conn, w); err != nil {
 		return c.end.fail("handshake", err)
 	}
-	w.in.put(c.takeNew(c.in.len()))
+	w.in.Put(c.in.TakeNew(c.in.Len()))
 	s := &tlsStream{conn: conn, wire: w, lowerOnWritable: c.end.onWritable}
 	c.transport, c.end.onWritable, secured = s, s.resume, true
 	return nil
@@ -106,12 +110,12 @@ func (c *Conn) startTLS(co *aio.Co, config *tls.Config, side func(net.Conn, *tls
 type wire struct {
 	end     *endpoint
 	lower   transport
-	in, out buffer
+	in, out stream.Buffer
 	await   func() error // during the handshake, sends out and fills in
 }
 
 func (w *wire) Read(p []byte) (int, error) {
-	if w.in.len() == 0 {
+	if w.in.Len() == 0 {
 		if w.await == nil {
 			return w.lower.Read(p)
 		}
@@ -119,18 +123,18 @@ func (w *wire) Read(p []byte) (int, error) {
 			return 0, err
 		}
 	}
-	return w.in.take(p), nil
+	return w.in.Take(p), nil
 }
 
 func (w *wire) Write(p []byte) (int, error) {
-	if w.out.len() > maxUnsent {
+	if w.out.Len() > maxUnsent {
 		return 0, errors.New("aionet: the peer keeps asking for TLS key updates, but does not read")
 	}
 	sent := 0
-	if w.await == nil && w.out.len() == 0 {
+	if w.await == nil && w.out.Len() == 0 {
 		sent, _ = w.lower.Write(p) // on a failure the rest is kept, and flush fails too
 	}
-	w.out.put(p[sent:])
+	w.out.Put(p[sent:])
 	return len(p), nil
 }
 
@@ -159,7 +163,7 @@ func (s *tlsStream) Read(p []byte) (int, error) {
 		return 0, s.readErr
 	}
 	n, err := s.conn.Read(p)
-	if s.out.len() > 0 {
+	if s.out.Len() > 0 {
 		_ = s.flush() // an alert or a key update; a failure is kept for the next write
 	}
 	if !blocked(err) {
@@ -196,12 +200,12 @@ func (s *tlsStream) flush() error {
 }
 
 func (s *tlsStream) push() error {
-	for s.out.len() > 0 {
-		n, err := s.lower.Write(s.out.bytes())
+	for s.out.Len() > 0 {
+		n, err := s.lower.Write(s.out.Bytes())
 		if err != nil {
 			return err
 		}
-		s.out.discard(n)
+		s.out.Discard(n)
 	}
 	s.hasData = false
 	if err := s.lower.flush(); err != nil || !s.ending {

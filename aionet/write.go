@@ -20,7 +20,10 @@ var errWriteClosed = errors.New("aionet: CloseWrite has been called")
 // torn: later writes fail with [ErrTorn], and Close resets the connection. Reads
 // go on working.
 func (c *Conn) Write(co *aio.Co, p []byte) (int, error) {
-	c.lockWrites(co)
+	if err := c.end.begin(co, "write"); err != nil {
+		return 0, c.fault(err)
+	}
+	c.writing.Lock(co)
 	defer c.writing.Unlock()
 	return c.write(co, p)
 }
@@ -30,7 +33,10 @@ func (c *Conn) Write(co *aio.Co, p []byte) (int, error) {
 //
 // If cancelled, CloseWrite may not have ended the stream, and can be called again.
 func (c *Conn) CloseWrite(co *aio.Co) error {
-	c.lockWrites(co)
+	if err := c.end.begin(co, "close"); err != nil {
+		return c.fault(err)
+	}
+	c.writing.Lock(co)
 	defer c.writing.Unlock()
 	if !errors.Is(c.writeErr, errWriteClosed) {
 		if _, err := c.write(co, nil); err != nil {
@@ -42,11 +48,6 @@ func (c *Conn) CloseWrite(co *aio.Co) error {
 		c.writeErr = c.end.fail("write", errWriteClosed)
 	}
 	return c.end.fail("close", c.flush(co))
-}
-
-func (c *Conn) lockWrites(co *aio.Co) {
-	c.end.begin(co)
-	c.writing.Lock(co)
 }
 
 func (c *Conn) write(co *aio.Co, p []byte) (sent int, err error) {
@@ -77,6 +78,9 @@ func (c *Conn) write(co *aio.Co, p []byte) (sent int, err error) {
 
 func (c *Conn) flush(co *aio.Co) error {
 	for !c.end.closed() {
+		if c.partial { // only a fault can tear the stream after the last byte was taken
+			return c.writeErr
+		}
 		if err := c.transport.flush(); c.end.settled(co, &c.end.writers, 0, err) {
 			return err
 		}

@@ -55,7 +55,7 @@ func (r *Reader) Abort(err error) {
 
 func (r *Reader) lock(co *aio.Co) error {
 	err := r.Source.Begin(co)
-	if err == nil {
+	if err == nil && !r.Turn.TryLock() { // Begin has made Lock's checkpoint
 		r.Turn.Lock(co)
 	}
 	return err
@@ -111,7 +111,13 @@ func (r *Reader) ReadUntil(co *aio.Co, delim []byte) ([]byte, error) {
 		limit := cmp.Or(r.lineLimit, defaultLineLimit)
 		window := r.Bytes()[:min(r.Len(), limit)]
 		from = min(from, len(window)) // Abort or SetLineLimit may have come between
-		if i := index(window[from:], delim); i >= 0 {
+		var i int
+		if len(delim) == 1 {
+			i = bytes.IndexByte(window[from:], delim[0]) // which saves each line a call
+		} else {
+			i = bytes.Index(window[from:], delim)
+		}
+		if i >= 0 {
 			return r.TakeNew(from + i + len(delim)), nil
 		}
 		if len(window) == limit {
@@ -123,14 +129,6 @@ func (r *Reader) ReadUntil(co *aio.Co, delim []byte) ([]byte, error) {
 			return rest, unexpected(err, len(rest))
 		}
 	}
-}
-
-// index saves the usual delimiter a call.
-func index(p, delim []byte) int {
-	if len(delim) == 1 {
-		return bytes.IndexByte(p, delim[0])
-	}
-	return bytes.Index(p, delim)
 }
 
 func quote(delim []byte) string {
