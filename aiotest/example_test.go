@@ -34,12 +34,24 @@ func moneyIsKept(t *testing.T, co *aio.Co) error {
 	return nil
 }
 
+// testTransfer is the body of TestTransfer.
 func testTransfer(t *testing.T) {
-	aiotest.Run(t, moneyIsKept)
 	aiotest.Sweep(t, moneyIsKept)
-	aiotest.Shuffle(t, 20, moneyIsKept)
+	aiotest.Shuffle(t, 2, moneyIsKept)
 }
 
+// Each way to disturb the transfer is a subtest.
 func Example() {
-	_ = testTransfer // name it TestTransfer, and go test runs it
+	goTest("TestTransfer") // runs go test -v -run TestTransfer, and prints the verdicts
+	// Output:
+	// --- PASS: TestTransfer
+	// --- PASS: TestTransfer/task1-start
+	// --- PASS: TestTransfer/task1-wait1-parked
+	// --- PASS: TestTransfer/task1-wait1-parked/task1-wait2-parked
+	// --- PASS: TestTransfer/task1-wait1-parked/task1-wait2-woken
+	// --- PASS: TestTransfer/task1-wait1-woken
+	// --- PASS: TestTransfer/task1-wait1-woken/task1-wait2-parked
+	// --- PASS: TestTransfer/task1-wait1-woken/task1-wait2-woken
+	// --- PASS: TestTransfer/seed-1
+	// --- PASS: TestTransfer/seed-2
 }

@@ -31,11 +31,27 @@ func failing(t *testing.T, test func(*testing.T), check func(output string)) {
 	check(runChild(t, "^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$"))
 }
 
+// child runs the tests that match pattern in a process of their own.
+func child(ctx context.Context, pattern string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, os.Args[0], "-test.v", "-test.timeout=2m", "-test.run="+pattern)
+	cmd.Env = append(os.Environ(), childEnv+"=1", "GORACE=atexit_sleep_ms=0")
+	return cmd.CombinedOutput()
+}
+
+// goTest prints the verdicts of a test and its subtests, without their times.
+func goTest(name string) {
+	output, err := child(context.Background(), "^"+name+"$")
+	for _, verdict := range regexp.MustCompile(`--- \w+: \S+`).FindAll(output, -1) {
+		fmt.Printf("%s\n", verdict)
+	}
+	if err != nil {
+		fmt.Println(err)
+	}
+}
+
 func runChild(t *testing.T, pattern string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=2m", "-test.run="+pattern)
-	cmd.Env = append(os.Environ(), childEnv+"=1", "GORACE=atexit_sleep_ms=0")
-	output, err := cmd.CombinedOutput()
+	output, err := child(t.Context(), pattern)
 	if _, failed := errors.AsType[*exec.ExitError](err); !failed {
 		t.Fatalf("the test should have failed, but got %v:\n%s", err, output)
 	}
@@ -79,10 +95,22 @@ func placeOfBug(t *testing.T, name string) string {
 	return fmt.Sprintf("planted_test.go:%d\n", line+1)
 }
 
-func TestSweepNamesAndReplaysPlantedBugs(t *testing.T) {
-	for _, bug := range plantedBugs {
+func TestSweepNamesAndReplaysPlantedBugs(t *testing.T) { findEach(t, aiotest.Sweep, plantedBugs) }
+
+func TestSweepFaultsNamesAndReplaysPlantedBugs(t *testing.T) {
+	findEach(t, aiotest.SweepFaults, plantedFaults)
+}
+
+func TestTheStoryTellsOfAFaultAndThenACancellation(t *testing.T) {
+	failing(t, func(t *testing.T) { aiotest.SweepFaults(t, order(refundsUnprotected)) }, func(output string) {
+		contains(t, output, `task "seller" was given ErrInjected by Call at `, `and task "seller" was cancelled while it was parked in Sleep`)
+	})
+}
+
+func findEach(t *testing.T, sweep func(*testing.T, aiotest.Scenario, ...aio.Option), bugs []plantedBug) {
+	for _, bug := range bugs {
 		t.Run(bug.name, func(t *testing.T) {
-			failing(t, func(t *testing.T) { aiotest.Sweep(t, bug.scenario) }, func(output string) {
+			failing(t, func(t *testing.T) { sweep(t, bug.scenario) }, func(output string) {
 				contains(t, output, bug.symptom, placeOfBug(t, bug.name))
 				again, ran := replay(t, output)
 				contains(t, again, bug.symptom)
@@ -180,6 +208,7 @@ func TestFaultsFailTheTest(t *testing.T) {
 		}, []string{"stalling the loop", "failure_test.go"}},
 		{"no seeds", func(t *testing.T) { aiotest.Shuffle(t, 0, startUp(true)) }, []string{"would test nothing"}},
 		{"no target", sweep(func(*aio.Co) error { return nil }), []string{"nothing to cancel"}},
+		{"no operation", func(t *testing.T) { aiotest.SweepFaults(t, jobs(settlesAlways)) }, []string{"nothing to fail"}},
 		{"endless target", sweep(func(co *aio.Co) error {
 			return finish(co, aiotest.Target(co, tick))
 		}), []string{"more than 2000 points", "before the sweep had cancelled anything"}},

@@ -1,6 +1,7 @@
 package aiotest_test
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"testing"
@@ -190,10 +191,103 @@ func startUp(waits bool) aiotest.Scenario {
 	}
 }
 
-var plantedBugs = []struct {
+// roundTrip stands for a request to a server.
+func roundTrip(co *aio.Co) error {
+	return co.Call(func(context.Context) error { time.Sleep(time.Millisecond); return nil })
+}
+
+// A shop owes a parcel or a refund for each charge.
+type shop struct{ owed int }
+
+func (s *shop) settle(co *aio.Co) error {
+	err := roundTrip(co)
+	if err == nil {
+		s.owed--
+	}
+	return err
+}
+
+// refund outlasts the faults of any one run.
+func (s *shop) refund(co *aio.Co) (err error) {
+	for range 3 {
+		if err = s.settle(co); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// order is a scenario in which a target charges a customer, and then calls ship.
+func order(ship func(*aio.Co, *shop) error) aiotest.Scenario {
+	return func(t *testing.T, co *aio.Co) error {
+		s := new(shop)
+		err := finish(co, aiotest.Target(co, func(co *aio.Co) error {
+			s.owed++
+			return ship(co, s)
+		}).Named("seller"))
+		if s.owed != 0 {
+			t.Errorf("the shop owes %d", s.owed)
+		}
+		return ignore(err, aiotest.ErrInjected)
+	}
+}
+
+func shipsOrNot(co *aio.Co, s *shop) error {
+	return co.Cleanup(time.Second, func() error {
+		return s.settle(co) // bug: no refund
+	})
+}
+
+func refundsOnce(co *aio.Co, s *shop) error {
+	return co.Cleanup(time.Second, func() error {
+		if s.settle(co) == nil {
+			return nil
+		}
+		return s.settle(co) // bug: failed refund
+	})
+}
+
+func refundsUnprotected(co *aio.Co, s *shop) error {
+	if co.Cleanup(time.Second, func() error { return s.settle(co) }) == nil {
+		return nil
+	}
+	co.Sleep(time.Second) // bug: interrupted back-off
+	return co.Cleanup(time.Second, func() error { return s.refund(co) })
+}
+
+// cleansUpOnce retries after a fault, but not after a cancellation.
+func cleansUpOnce(co *aio.Co, s *shop) error {
+	return co.Finally(func() error { co.Sleep(time.Second); return nil }, time.Second, func(outcome error) error {
+		if outcome == nil {
+			return s.refund(co)
+		}
+		return s.settle(co) // bug: failed cleanup
+	})
+}
+
+func refundsAlways(co *aio.Co, s *shop) error {
+	return co.Finally(func() error { return s.settle(co) }, time.Second, func(error) error {
+		if s.owed == 0 {
+			return nil
+		}
+		return s.refund(co)
+	})
+}
+
+type plantedBug struct {
 	name, symptom, moment string
 	scenario              aiotest.Scenario
-}{
+}
+
+// plantedFaults are on error paths.
+var plantedFaults = []plantedBug{
+	{"no refund", "the shop owes 1", "task1-op1-fails", order(shipsOrNot)},
+	{"failed refund", "the shop owes 1", "task1-op1-fails/task1-op2-fails", order(refundsOnce)},
+	{"interrupted back-off", "the shop owes 1", "task1-op1-fails/task1-wait1-parked", order(refundsUnprotected)},
+	{"failed cleanup", "the shop owes 1", "task1-wait1-parked/task1-op1-fails", order(cleansUpOnce)},
+}
+
+var plantedBugs = []plantedBug{
 	{"lost job", "neither acked nor handed back", "task1-wait2-parked", jobs(losesJob)},
 	{"interrupted nack", "neither acked nor handed back", "task1-wait2-parked/task1-wait3-parked", jobs(interruptibleNack)},
 	{"leaked permit", "the permit has leaked", "task1.1-start", permits(releasesLate)},
@@ -209,7 +303,14 @@ func TestPlantedBugsHideFromAPlainRun(t *testing.T) {
 	aiotest.Run(t, startUp(false))
 }
 
+func TestPlantedFaultsHideFromASweepOfCancellations(t *testing.T) {
+	for _, bug := range plantedFaults {
+		t.Run(bug.name, func(t *testing.T) { aiotest.Sweep(t, bug.scenario) })
+	}
+}
+
 func TestFixedVersionsPass(t *testing.T) {
+	t.Run("order", func(t *testing.T) { aiotest.SweepFaults(t, order(refundsAlways)) })
 	t.Run("jobs", func(t *testing.T) { aiotest.Sweep(t, jobs(settlesAlways)) })
 	t.Run("permits", func(t *testing.T) { aiotest.Sweep(t, permits(releasesAlways)) })
 	t.Run("hand-off", func(t *testing.T) { aiotest.Sweep(t, handOff(true)) })

@@ -12,23 +12,24 @@ import (
 type address struct {
 	path string // "1" is the first target, and "1.2" the second task that it started
 	wait int    // the task's nth suspension, or 0 for its start
+	op   int    // in place of wait, its nth Call or operation on a stream
 }
 
-// A point is a task's start, or one of its suspensions.
+// A point is a task's start, or one of its suspensions or operations.
 type point struct {
 	address
 	task  observe.Task
-	trace stack.Trace // of the suspension, or of the call that started the task
+	trace stack.Trace // of the suspension or operation, or of the call that started the task
 }
 
-// A moment is when, at a point, the target is cancelled.
+// A moment is when, at a point, the target is cancelled or the operation fails.
 type moment struct {
 	address
 	ready bool // the task is about to run; otherwise it has just been parked
 }
 
 func (p point) moments() []moment {
-	if p.wait == 0 {
+	if p.wait == 0 { // a start or an operation
 		return []moment{{p.address, true}}
 	}
 	return []moment{{p.address, false}, {p.address, true}}
@@ -37,6 +38,8 @@ func (p point) moments() []moment {
 // String is the name of the moment's subtest.
 func (m moment) String() string {
 	switch {
+	case m.op > 0:
+		return fmt.Sprintf("task%s-op%d-fails", m.path, m.op)
 	case m.wait == 0:
 		return fmt.Sprintf("task%s-start", m.path)
 	case m.ready:
@@ -52,6 +55,8 @@ func (p point) describe(m moment, target observe.Task) string {
 		who = fmt.Sprintf("task %q", p.task.Name())
 	}
 	switch {
+	case m.op > 0:
+		text = fmt.Sprintf("task %q was given ErrInjected by", p.task.Name())
 	case m.wait == 0:
 		text = fmt.Sprintf("before %s had run, after being started by", who)
 	case m.ready:

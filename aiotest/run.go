@@ -66,7 +66,7 @@ func run(t *testing.T, scenario Scenario, opts []aio.Option, s *sweeper) {
 		if s != nil {
 			s.trial = tr
 			ctx = context.WithValue(ctx, sweeperKey{}, s)
-			opts = append(opts, observing(observe.Observer{Event: s.record, Hold: s.hold}))
+			opts = append(opts, observing(observe.Observer{Event: s.record, Hold: s.hold, Fault: s.fault}))
 		}
 		tr.run(ctx, scenario, opts)
 	})

@@ -1,6 +1,7 @@
 package aiotest
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -23,10 +24,32 @@ import (
 // replays it. It refuses a target that passes more than 2,000 points.
 func Sweep(t *testing.T, scenario Scenario, opts ...aio.Option) {
 	t.Helper()
-	sw := &sweep{scenario: scenario, opts: opts}
+	(&sweep{scenario: scenario, opts: opts}).run(t)
+}
+
+// ErrInjected is the error with which [SweepFaults] makes an operation fail.
+var ErrInjected = errors.New("aiotest: injected fault")
+
+// SweepFaults is [Sweep], and also makes each operation of the target, and of the tasks
+// that it starts, fail in turn. An operation is an [aio.Call] or a call on a stream. It
+// does none of its work, and returns an error that is [ErrInjected], which scenario must
+// expect.
+//
+// A fault may come first or second, as a cancellation may. So SweepFaults also cancels
+// an error path, fails a cleanup, and fails a retry.
+func SweepFaults(t *testing.T, scenario Scenario, opts ...aio.Option) {
+	t.Helper()
+	(&sweep{scenario: scenario, opts: opts, faults: true}).run(t)
+}
+
+func (sw *sweep) run(t *testing.T) {
+	t.Helper()
 	first := sw.try(t, nil)
 	if first.targets == 0 {
 		t.Fatal("aiotest: Sweep has nothing to cancel; start the task under test with aiotest.Target")
+	}
+	if sw.faults && !slices.ContainsFunc(first.points, func(p point) bool { return p.op > 0 }) {
+		t.Fatal("aiotest: SweepFaults has nothing to fail, since the target makes no Call and uses no stream; use Sweep")
 	}
 	sw.branch(t, first)
 }
@@ -41,24 +64,25 @@ func Target(co *aio.Co, fn func(*aio.Co) error) *aio.Task[struct{}] {
 	return co.Go(fn)
 }
 
-// maxCancellations is how many the sweep makes in one run.
-const maxCancellations = 2
+// maxBlows is how many cancellations and faults the sweep makes in one run.
+const maxBlows = 2
 
 type sweep struct {
 	scenario Scenario
 	opts     []aio.Option
+	faults   bool
 }
 
-// try runs the scenario once, and cancels at each moment of plan.
+// try runs the scenario once, and strikes at each moment of plan.
 func (sw *sweep) try(t *testing.T, plan []moment) *sweeper {
 	t.Helper()
-	s := newSweeper(plan)
+	s := newSweeper(plan, sw.faults)
 	defer explain(t, s.story)
 	run(t, sw.scenario, sw.opts, s)
 	return s
 }
 
-// branch repeats the run of s with one more cancellation, at each of its points.
+// branch repeats the run of s with one more cancellation or fault, at each of its points.
 func (sw *sweep) branch(t *testing.T, s *sweeper) {
 	for _, p := range s.points {
 		for _, m := range p.moments() {

@@ -1,6 +1,9 @@
 package aiotest_test
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +56,36 @@ func TestSweepTriesEveryMomentAndThenEveryMomentOfTheCleanup(t *testing.T) {
 	}
 }
 
+func TestSweepFaultsFailsEachOperationOfTheTargetAndNoOther(t *testing.T) {
+	var runs []string
+	aiotest.SweepFaults(t, func(t *testing.T, co *aio.Co) error {
+		var done, failed string
+		call := func(co *aio.Co, name string) {
+			if errors.Is(co.Call(func(context.Context) error { done += name; return nil }), aiotest.ErrInjected) {
+				failed += name
+			}
+		}
+		call(co, "m")
+		err := finish(co, aiotest.Target(co, func(co *aio.Co) error {
+			call(co, "a")
+			return nested(1, func(co *aio.Co) error { call(co, "b"); return nil })(co)
+		}))
+		if _, name, _ := strings.Cut(t.Name(), "/"); !strings.Contains(name, "wait") && !strings.Contains(name, "start") {
+			runs = append(runs, fmt.Sprintf("%s did %q, failed %q", name, done, failed))
+		}
+		return err
+	})
+	want := []string{
+		` did "mab", failed ""`,
+		`task1-op1-fails did "mb", failed "a"`,
+		`task1-op1-fails/task1.1-op1-fails did "m", failed "ab"`,
+		`task1.1-op1-fails did "ma", failed "b"`,
+	}
+	if !slices.Equal(runs, want) {
+		t.Errorf("the runs were\n%s\nwant\n%s", strings.Join(runs, "\n"), strings.Join(want, "\n"))
+	}
+}
+
 func TestASeedRepeatsAndSeedsCoverEveryOrder(t *testing.T) {
 	orders := func() (all []string) {
 		aiotest.Shuffle(t, 60, func(_ *testing.T, co *aio.Co) error {
@@ -71,4 +104,4 @@ func TestASeedRepeatsAndSeedsCoverEveryOrder(t *testing.T) {
 	}
 }
 
-func TestTheExamplePasses(t *testing.T) { testTransfer(t) }
+func TestTransfer(t *testing.T) { testTransfer(t) }

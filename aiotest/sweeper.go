@@ -19,33 +19,36 @@ const (
 
 type sweeperKey struct{}
 
-// A sweeper observes one run of a sweep. It makes the cancellations of its plan,
-// and notes the points that follow the last of them.
+// A sweeper observes one run of a sweep. It makes the cancellations and faults of
+// its plan, and notes the points that follow the last of them.
 type sweeper struct {
 	trial  *trial
 	plan   []moment
-	made   []string // an account of each cancellation so far
-	throws []throw  // where they landed
+	faults bool     // operations are points too
+	made   []string // an account of each cancellation or fault so far
+	throws []throw  // where the cancellations landed
 	points []point
 
 	marking     bool // the task being spawned is a target
 	targets     int
-	cancelled   *member // the target, once it has been
+	struck      *member // the target, once the plan has begun
+	cancelled   bool
 	members     map[observe.Task]*member
 	suspensions int
 }
 
 // A member is a live target, or a task that one has started, however indirectly.
 type member struct {
-	point    // its latest
+	point    // its start, or its latest suspension
 	target   *member
 	depth    int // how far below the target it is
 	children int
+	ops      int
 	held     int // for how many more turns
 }
 
-func newSweeper(plan []moment) *sweeper {
-	return &sweeper{plan: plan, members: make(map[observe.Task]*member)}
+func newSweeper(plan []moment, faults bool) *sweeper {
+	return &sweeper{plan: plan, faults: faults, members: make(map[observe.Task]*member)}
 }
 
 func (s *sweeper) record(e observe.Event) {
@@ -62,7 +65,7 @@ func (s *sweeper) record(e observe.Event) {
 		m.wait++
 		s.reach(m)
 		s.cancelAt(m, false)
-	case e.Kind == observe.Thrown && s.cancelled == m.target:
+	case e.Kind == observe.Thrown && s.cancelled && s.struck == m.target:
 		t := throw{task: e.Task}
 		if e.By == e.Task {
 			t.trace = stack.Here()
@@ -95,11 +98,16 @@ func (s *sweeper) admit(e observe.Event) {
 // reach is called, on the stack that shows the place, when m comes to a point.
 func (s *sweeper) reach(m *member) {
 	m.trace = stack.Here()
-	if len(s.made) < len(s.plan) || len(s.plan) == maxCancellations || s.cancelled != nil && s.cancelled != m.target {
+	s.note(m.point, m.target)
+}
+
+// note keeps p, if a later run could strike there.
+func (s *sweeper) note(p point, target *member) {
+	if len(s.made) < len(s.plan) || len(s.plan) == maxBlows || s.struck != nil && s.struck != target {
 		return
 	}
 	if len(s.points) < maxPoints {
-		s.points = append(s.points, m.point)
+		s.points = append(s.points, p)
 	} else {
 		s.trial.giveUp(fmt.Sprintf("has more than %d points to sweep; make it shorter, or make it end", maxPoints))
 	}
@@ -123,14 +131,40 @@ func (s *sweeper) hold(task observe.Task) bool {
 // is held back for that long, or it would always run first.
 func (s *sweeper) cancelAt(m *member, ready bool) {
 	now := moment{m.address, ready}
-	if len(s.made) == len(s.plan) || s.plan[len(s.made)] != now {
+	if !s.due(now) {
 		return
 	}
-	s.made, s.cancelled = append(s.made, m.describe(now, m.target.task)), m.target
+	account := "again "
+	if !s.cancelled {
+		account = fmt.Sprintf("task %q was cancelled ", m.target.task.Name())
+	}
+	s.made, s.struck, s.cancelled = append(s.made, account+m.describe(now, m.target.task)), m.target, true
 	if ready {
 		m.held = m.depth + 1
 	}
 	m.target.task.Cancel(nil)
+}
+
+// fault is asked, on the task's stack, as each operation begins.
+func (s *sweeper) fault(task observe.Task) error {
+	m := s.members[task]
+	if m == nil || !s.faults {
+		return nil
+	}
+	m.ops++
+	p := point{address{path: m.path, op: m.ops}, task, stack.Here()}
+	s.note(p, m.target)
+	now := p.moments()[0]
+	if !s.due(now) {
+		return nil
+	}
+	s.made, s.struck = append(s.made, p.describe(now, m.target.task)), m.target
+	return ErrInjected
+}
+
+// due reports whether now is the plan's next moment.
+func (s *sweeper) due(now moment) bool {
+	return len(s.made) < len(s.plan) && s.plan[len(s.made)] == now
 }
 
 // story says what the sweeper did.
@@ -139,7 +173,7 @@ func (s *sweeper) story() string {
 		return "the scenario failed before the sweep had cancelled anything"
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "task %q was cancelled %s", s.cancelled.task.Name(), strings.Join(s.made, "\nand again "))
+	b.WriteString(strings.Join(s.made, "\nand "))
 	if len(s.throws) > 0 {
 		b.WriteString("\nit was thrown into")
 	}
