@@ -6,12 +6,14 @@ import "github.com/aio-go/aio"
 type Event struct {
 	set     bool
 	waiters aio.WaitQueue
+	selects *selects // nil until Select is used on it
 }
 
 // Set sets the flag, and wakes every waiter.
 func (e *Event) Set() {
 	e.set = true
 	e.waiters.WakeAll()
+	e.selects.wakeAll()
 }
 
 // Clear resets the flag. Tasks that Set has already woken still return from Wait.

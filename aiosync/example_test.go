@@ -3,6 +3,7 @@ package aiosync_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -193,4 +194,69 @@ func ExampleBarrier() {
 	// all are prepared
 	// commit b
 	// commit a
+}
+
+func ExampleQueue_All() {
+	runGroup(func(co *aio.Co, g *aio.Group) error {
+		lines := aiosync.NewQueue[string](1)
+		g.Go(func(co *aio.Co) error {
+			defer lines.Close()
+			return errors.Join(lines.Put(co, "one"), lines.Put(co, "two"))
+		})
+		for line := range lines.All(co) {
+			fmt.Println(line)
+		}
+		return nil
+	})
+	// Output:
+	// one
+	// two
+}
+
+func ExampleSelect() {
+	runGroup(func(co *aio.Co, g *aio.Group) error {
+		jobs := aiosync.NewQueue[string](1)
+		var stop aiosync.Event
+		g.Go(func(co *aio.Co) error { return jobs.Put(co, "resize") })
+		for {
+			var job string
+			switch i, err := aiosync.Select(co, aiosync.OnItem(jobs, &job), aiosync.OnSet(&stop)); {
+			case err != nil:
+				return err
+			case i == 0:
+				fmt.Println("got", job)
+				stop.Set()
+			default:
+				fmt.Println("stopped")
+				return nil
+			}
+		}
+	})
+	// Output:
+	// got resize
+	// stopped
+}
+
+// The connection on which a request timed out is not used for the next.
+func ExamplePool() {
+	runGroup(func(co *aio.Co, _ *aio.Group) error {
+		opened := 0
+		pool := aiosync.NewPool(4,
+			func(*aio.Co) (int, error) { opened++; return opened, nil },
+			func(conn int) { fmt.Println("closed", conn) })
+		defer pool.Close()
+
+		ask := func(conn int) error { fmt.Println("asked on", conn); return nil }
+		hang := func(int) error { co.Sleep(time.Hour); return nil }
+		fmt.Println(pool.Use(co, ask))
+		fmt.Println(co.Timeout(time.Millisecond, func() error { return pool.Use(co, hang) }))
+		return pool.Use(co, ask)
+	})
+	// Output:
+	// asked on 1
+	// <nil>
+	// closed 1
+	// aio: timed out
+	// asked on 2
+	// closed 2
 }

@@ -3,6 +3,7 @@ package aiosync
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 
 	"github.com/aio-go/aio"
@@ -13,7 +14,7 @@ const Unbounded = math.MaxInt
 
 var (
 	// ErrClosed is returned for a put on a closed queue, and for a get on one that
-	// is closed and empty.
+	// is closed and empty. The error of a closed [Pool] matches it too.
 	ErrClosed = errors.New("aiosync: the queue is closed")
 
 	// ErrFull is returned by TryPut where Put would wait.
@@ -33,6 +34,7 @@ type Queue[T any] struct {
 	closed     bool
 
 	getters, putters, joiners aio.WaitQueue
+	selects                   *selects // nil until Select is used on it
 }
 
 // NewQueue returns a first-in first-out queue that holds up to capacity items, or
@@ -87,8 +89,23 @@ func (q *Queue[T]) TryPut(v T) error {
 	}
 	q.len++
 	q.unfinished++
-	q.getters.WakeOne()
+	if q.selects == nil { // spelled out, so that WakeOne is inlined
+		q.getters.WakeOne()
+	} else {
+		q.passOn()
+	}
 	return nil
+}
+
+// passOn wakes the next task in Get or Select, if there is an item for it.
+func (q *Queue[T]) passOn() {
+	switch {
+	case q.len == 0:
+	case q.selects == nil:
+		q.getters.WakeOne()
+	default:
+		q.selects.wakeOne(&q.getters)
+	}
 }
 
 // Get removes and returns the next item. It suspends while the queue is empty and
@@ -98,13 +115,23 @@ func (q *Queue[T]) TryPut(v T) error {
 func (q *Queue[T]) Get(co *aio.Co) (T, error) {
 	co.Pace()
 	for q.len == 0 && !q.closed {
-		q.getters.Wait(co, func() {
-			if q.len > 0 {
-				q.getters.WakeOne()
-			}
-		})
+		q.getters.Wait(co, q.passOn)
 	}
 	return q.TryGet()
+}
+
+// All yields what [Queue.Get] returns, and suspends as it does, until the queue is closed
+// and empty. Several tasks may range over one queue, and each item goes to one of them.
+//
+// If cancelled, or if the loop over it breaks, All has taken only what it has yielded.
+func (q *Queue[T]) All(co *aio.Co) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for {
+			if v, err := q.Get(co); err != nil || !yield(v) {
+				return
+			}
+		}
+	}
 }
 
 // TryGet removes and returns the next item, or returns [ErrEmpty] or [ErrClosed].
@@ -124,11 +151,12 @@ func (q *Queue[T]) TryGet() (v T, err error) {
 	return v, nil
 }
 
-// Close refuses further items, and wakes every task in Put or Get. Closing again
-// does nothing.
+// Close refuses further items, and wakes every task in Put, Get or [Select]. Closing
+// again does nothing.
 func (q *Queue[T]) Close() {
 	q.closed = true
 	q.getters.WakeAll()
+	q.selects.wakeAll()
 	q.putters.WakeAll()
 }
 

@@ -181,3 +181,76 @@ func TestBarrierCountsOnlyThoseWhoStay(t *testing.T) {
 		return parties.finish(co)
 	})
 }
+
+func TestAPoolLendsOnlyWholeValuesAndLosesNoSlot(t *testing.T) {
+	type conn struct{ asked bool }
+	scenario := func(t *testing.T, co *aio.Co) error {
+		const size = 2
+		open := 0
+		p := aiosync.NewPool(size, func(co *aio.Co) (*conn, error) {
+			if err := roundTrip(co); err != nil {
+				return nil, err
+			}
+			if open++; open > size {
+				t.Errorf("%d values are open", open)
+			}
+			return new(conn), nil
+		}, func(*conn) { open-- })
+		ask := func(co *aio.Co, _ int) error {
+			return ignore(p.Use(co, func(c *conn) error {
+				if c.asked {
+					t.Error("got a value that is half used")
+				}
+				c.asked = true
+				// A careless client drops the error that stands for a cancellation.
+				_ = co.Intercept(func() error { co.Sleep(time.Second); c.asked = false; return nil })
+				return nil
+			}), aiotest.ErrInjected)
+		}
+		err := targets(co, 4, ask).finish(co)
+		err = errors.Join(err, p.Use(co, func(*conn) error { return ask(co, 0) })) // which takes both slots
+		if p.Close(); open != 0 {
+			t.Errorf("%d values are left open", open)
+		}
+		return err
+	}
+	aiotest.SweepFaults(t, scenario)
+	aiotest.Shuffle(t, 10, scenario)
+}
+
+func TestSelectGivesEachItemToOneTask(t *testing.T) {
+	torture(t, func(t *testing.T, co *aio.Co) error {
+		a, b := aiosync.NewQueue[int](4), aiosync.NewQueue[int](4)
+		var stop aiosync.Event
+		var got []int
+		selectors := targets(co, 2, func(co *aio.Co, _ int) error {
+			for {
+				var v int
+				if i, err := aiosync.Select(co, aiosync.OnItem(a, &v), aiosync.OnItem(b, &v), aiosync.OnSet(&stop)); i == 2 || err != nil {
+					return err
+				}
+				got = append(got, v)
+			}
+		})
+		getter := aiotest.Target(co, func(co *aio.Co) error {
+			for v := range a.All(co) {
+				got = append(got, v)
+			}
+			return nil
+		})
+		for v, queues := range [][]*aiosync.Queue[int]{{a}, {a, b}, {b}, {b, a}, {a}} {
+			co.Sleep(time.Second)
+			for i, q := range queues {
+				_ = q.TryPut(10*v + i)
+			}
+			if co.Sleep(time.Second); a.Len()+b.Len() > 0 {
+				t.Errorf("a wake-up of round %d was lost", v)
+			}
+		}
+		sameItems(t, got, []int{0, 10, 11, 20, 30, 31, 40})
+		stop.Set()
+		err := selectors.finish(co)
+		a.Close()
+		return errors.Join(err, finish(co, getter))
+	})
+}
