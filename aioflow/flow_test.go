@@ -51,29 +51,31 @@ func TestEachReturnsTheFailuresOfBothSides(t *testing.T) {
 // exits are the ways to leave a loop. Each is given a second.
 var exits = map[string]func(*aio.Co, aioflow.Flow[int]) error{
 	"break": func(co *aio.Co, f aioflow.Flow[int]) error {
-		for range f.All(co) {
+		for _, err := range f.All(co) {
+			if err != nil {
+				return err
+			}
 			break
 		}
 		return errEnough
 	},
-	"return": func(co *aio.Co, f aioflow.Flow[int]) error {
-		for range f.All(co) {
-			return errEnough
+	"return":  loopThat(func(*aio.Co) error { return errEnough }),
+	"panic":   loopThat(func(*aio.Co) error { panic(errEnough) }),
+	"timeout": loopThat(func(co *aio.Co) error { co.Sleep(time.Hour); return nil }),
+}
+
+func loopThat(body func(*aio.Co) error) func(*aio.Co, aioflow.Flow[int]) error {
+	return func(co *aio.Co, f aioflow.Flow[int]) error {
+		for _, err := range f.All(co) {
+			if err == nil {
+				err = body(co)
+			}
+			if err != nil {
+				return err
+			}
 		}
 		return nil
-	},
-	"panic": func(co *aio.Co, f aioflow.Flow[int]) error {
-		for range f.All(co) {
-			panic(errEnough)
-		}
-		return nil
-	},
-	"timeout": func(co *aio.Co, f aioflow.Flow[int]) error {
-		for range f.All(co) {
-			co.Sleep(time.Hour)
-		}
-		return nil
-	},
+	}
 }
 
 // shapes are flows that pass a source's values on.

@@ -126,8 +126,9 @@ func TestPoolKeepsTheSlotOfAnOpenThatDoesNotSucceed(t *testing.T) {
 
 func TestPoolKeepsTheSlotWhenDiscardPanics(t *testing.T) {
 	run(t, func(co *aio.Co) {
-		p := aiosync.NewPool(1, func(*aio.Co) (int, error) { return 1, nil }, func(int) { panic("stuck") })
-		wantPanic(t, "stuck", func() { _ = p.Use(co, func(int) error { return errBoom }) })
+		p := aiosync.NewPool(1, func(*aio.Co) (int, error) { return 1, nil }, func(int) { panic(errors.ErrUnsupported) })
+		err := co.Recover(func() error { return p.Use(co, func(int) error { return errBoom }) })
+		want(t, "panicked", errors.Is(err, errors.ErrUnsupported), true)
 		want(t, "error", p.Use(co, func(int) error { return nil }), nil)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -185,7 +186,8 @@ func TestCancelledSelectsLeaveNothingBehind(t *testing.T) {
 
 func TestSelectRefusesToWaitForNothing(t *testing.T) {
 	run(t, func(co *aio.Co) {
-		wantPanic(t, "no case that is on", func() { _, _ = aiosync.Select(co, aiosync.Case{}) })
+		err := co.Recover(func() error { _, _ = aiosync.Select(co, aiosync.Case{}); return nil })
+		want(t, "panicked", err != nil && strings.Contains(err.Error(), "no case that is on"), true)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aioio"
 	"github.com/aio-go/aio/aiotest"
 )
 
@@ -83,6 +84,32 @@ func TestSweepFaultsFailsEachOperationOfTheTargetAndNoOther(t *testing.T) {
 	}
 	if !slices.Equal(runs, want) {
 		t.Errorf("the runs were\n%s\nwant\n%s", strings.Join(runs, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestSweepFaultsFailsEachOperationOnAStream(t *testing.T) {
+	var runs []string
+	aiotest.SweepFaults(t, func(t *testing.T, co *aio.Co) error {
+		r, got := aioio.NewReader(strings.NewReader("ab")), ""
+		defer r.Close()
+		err := finish(co, aiotest.Target(co, func(co *aio.Co) error {
+			for range 2 {
+				b := []byte{'-'}
+				if _, err := r.Read(co, b); ignore(err, aiotest.ErrInjected) != nil {
+					return err
+				}
+				got += string(b)
+			}
+			return nil
+		}))
+		if !strings.Contains(t.Name(), "wait") && !strings.Contains(t.Name(), "start") {
+			runs = append(runs, got)
+		}
+		return err
+	})
+	// A reader's first error is the result of every later read.
+	if want := []string{"ab", "--", "--", "a-"}; !slices.Equal(runs, want) {
+		t.Errorf("the runs read %q, want %q", runs, want)
 	}
 }
 
