@@ -1,0 +1,138 @@
+package aiohttp
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aioio"
+)
+
+// closeBound is how long Fetch waits for a body's Close. On a stalled HTTP/2 connection
+// that can block, and it then goes on in the background.
+const closeBound = time.Second
+
+// Fetch sends r with client, or with [http.DefaultClient] if that is nil, and calls use in
+// the task with the response and a reader of its body. It returns the error of the request
+// or of use. As with [http.Client.Do], no status is an error. It suspends until the header
+// has come, and again as it closes the body, which it does however use ends.
+//
+// The end of r's own ctx fails the request, or the reading of the body. The transport sees
+// the values of that ctx, and behind them the task's. A read that times out in use can be
+// made again. Read the body to its end to let HTTP/1 use the connection again.
+//
+// If cancelled, Fetch gives the request up and closes both bodies. The server may have acted
+// on the request all the same.
+func Fetch(co *aio.Co, client *http.Client, r *http.Request, use func(*http.Response, *aioio.Reader) error) error {
+	f := &fetch{client: cmp.Or(client, http.DefaultClient), r: r, closed: make(chan struct{})}
+	closeBodies := sync.OnceFunc(func() { go f.close() })
+	defer closeBodies() // within a bound that has ended, the cleanup may not run
+
+	return co.Finally(func() error {
+		response, err := aio.Call(co, f.send)
+		if err != nil {
+			return err
+		}
+		body := aioio.NewReader(explained{response.Body, f.life.ctx})
+		defer body.Close()
+		return use(response, body)
+	}, 2*closeBound, func(error) error {
+		closeBodies()
+		endsWithin(co, f.closed, closeBound)
+		return nil
+	})
+}
+
+// A fetch is one request. Its Call may never begin, or be abandoned, so send and close
+// settle between themselves who closes what.
+type fetch struct {
+	client *http.Client
+	r      *http.Request
+	closed chan struct{}
+
+	mu       sync.Mutex
+	over     bool
+	life     tether    // zero unless send has begun
+	download io.Closer // nil unless there is a response
+}
+
+func (f *fetch) send(call context.Context) (*http.Response, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.over {
+		return nil, aio.ErrCancelled
+	}
+
+	own := f.r.Context()
+	f.life.tie(bothValues{call, context.WithoutCancel(own)}, own)
+	ctx := f.life.ctx
+
+	// HTTP/1 does not give a request up while a Read of its body is blocked, as one of a pipe
+	// can be. A body that can be had again is in memory.
+	r := f.r.WithContext(ctx)
+	if upload := r.Body; upload != nil && upload != http.NoBody && r.GetBody == nil {
+		once := &onceCloser{upload, sync.OnceValue(upload.Close)}
+		r.Body = once
+		context.AfterFunc(ctx, func() { once.Close() })
+	}
+
+	response, err := f.client.Do(r)
+	if err == nil {
+		f.download = response.Body
+	}
+	return response, err
+}
+
+func (f *fetch) close() {
+	defer close(f.closed)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.over = true
+	if f.life.ctx != nil {
+		f.life.release()
+	} else if f.r.Body != nil {
+		f.r.Body.Close()
+	}
+	if f.download != nil {
+		f.download.Close()
+	}
+}
+
+// bothValues is a ctx with another's values in front of its own.
+type bothValues struct {
+	context.Context
+	front context.Context
+}
+
+func (c bothValues) Value(key any) any {
+	if value := c.front.Value(key); value != nil {
+		return value
+	}
+	return c.Context.Value(key)
+}
+
+// explained is a body that fails with the cause of its ctx, once that has ended. HTTP/2 would
+// give no cause, or tell of the server's answer to the cancellation.
+type explained struct {
+	body io.Reader
+	ctx  context.Context
+}
+
+func (e explained) Read(p []byte) (int, error) {
+	n, err := e.body.Read(p)
+	if err != nil && err != io.EOF {
+		err = cmp.Or(context.Cause(e.ctx), err)
+	}
+	return n, err
+}
+
+type onceCloser struct {
+	io.Reader
+	close func() error
+}
+
+func (c *onceCloser) Close() error { return c.close() }
