@@ -3,6 +3,7 @@ package aiohttp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -33,7 +34,7 @@ func Fetch(co *aio.Co, client *http.Client, r *http.Request, use func(*http.Resp
 	defer closeBodies() // within a bound that has ended, the cleanup may not run
 
 	return co.Finally(func() error {
-		response, err := aio.Call(co, f.send)
+		response, err := aio.Call(co, f.send) //nolint:bodyclose // f.close does
 		if err != nil {
 			return err
 		}
@@ -124,7 +125,7 @@ type explained struct {
 
 func (e explained) Read(p []byte) (int, error) {
 	n, err := e.body.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = cmp.Or(context.Cause(e.ctx), err)
 	}
 	return n, err

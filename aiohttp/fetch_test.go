@@ -201,7 +201,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 func TestSweepFetchClosesBothBodiesOnce(t *testing.T) {
-	aiotest.Sweep(t, func(t *testing.T, co *aio.Co) error {
+	aiotest.SweepFaults(t, func(t *testing.T, co *aio.Co) error {
 		var open atomic.Int32
 		client := &http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
 			r.Body.Close()

@@ -172,7 +172,7 @@ func (s *site) get(path string) answer { return ask(s.client, request(s.t.Contex
 // open returns the body of a response, unread.
 func (s *site) open(path string) io.ReadCloser {
 	s.t.Helper()
-	response, err := s.client.Get(s.url + path) //nolint:bodyclose // in the cleanup
+	response, err := s.client.Get(s.url + path)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -69,7 +69,7 @@ func TestSweepServeFinishesTheRequestsThatItHasBegun(t *testing.T) {
 
 func TestSweepFetchLeavesNoRequestOpen(t *testing.T) {
 	eachPlainProtocol(t, func(t *testing.T, p protocol) {
-		aiotest.Sweep(t, func(t *testing.T, co *aio.Co) error {
+		aiotest.SweepFaults(t, func(t *testing.T, co *aio.Co) error {
 			l := newWire()
 			serving := serve(co, serverOf(co, p, sleeper), l)
 			_, _ = aiotest.Target(co, func(co *aio.Co) error {
