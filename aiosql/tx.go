@@ -31,7 +31,9 @@ const (
 // Tx runs body in a transaction on db, and commits only if body returns nil. If body
 // fails, panics or is cancelled, Tx rolls back. It suspends to begin and to end the
 // transaction. opts may be nil. body runs in the task, makes its statements in
-// [aio.Call], and must leave Commit and Rollback to Tx.
+// [aio.Call], and must leave Commit and Rollback to Tx. It must not go on after a
+// statement that it has timed out: the database may have ended the transaction, and
+// SQLite then commits each later statement by itself.
 //
 // The commit and the rollback are protected from cancellation, for 10 seconds. If the
 // commit takes longer, or loses its connection, the error is [ErrUnknownOutcome] and
@@ -57,7 +59,7 @@ func Tx(co *aio.Co, db *sql.DB, opts *sql.TxOptions, body func(*sql.Tx) error) e
 		if outcome == nil {
 			err = t.commit()
 		}
-		if t.open.Load() != nil {
+		for t.open.Load() != nil { // a Call that a test has made to fail does not run
 			err = errors.Join(err, t.rollback())
 		}
 		return err

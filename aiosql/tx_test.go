@@ -50,7 +50,7 @@ func settled(t *testing.T, s *store, db *sql.DB, committed bool) {
 	}
 }
 
-func TestCancelledAnywhereItCommitsAllOrNothingAndSaysWhich(t *testing.T) {
+func TestCancelledOrFailedAnywhereItCommitsAllOrNothingAndSaysWhich(t *testing.T) {
 	deaf, quick := step{takes: time.Second, deaf: true}, step{takes: time.Millisecond}
 	for name, steps := range map[string][4]step{
 		"instant": {},
@@ -59,14 +59,14 @@ func TestCancelledAnywhereItCommitsAllOrNothingAndSaysWhich(t *testing.T) {
 		"deaf":    {quick, deaf, deaf, deaf},
 	} {
 		t.Run(name, func(t *testing.T) {
-			aiotest.Sweep(t, func(t *testing.T, co *aio.Co) error {
+			aiotest.SweepFaults(t, func(t *testing.T, co *aio.Co) error {
 				s := &store{begin: steps[0], exec: steps[1], commit: steps[2], rollback: steps[3]}
 				db := s.open()
 				defer db.Close()
 				task := aiotest.Target(co, func(co *aio.Co) error { return transfer(co, db) })
 				_, err := task.Await(co)
 				settled(t, s, db, err == nil)
-				if task.Failed() {
+				if task.Failed() && !errors.Is(err, aiotest.ErrInjected) {
 					return err
 				}
 				return nil
