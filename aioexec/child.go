@@ -1,100 +1,140 @@
 package aioexec
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"os"
 	"os/exec"
+	"runtime"
+	"sync/atomic"
 	"time"
 
-	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio"
 )
 
 const (
-	defaultWaitDelay = 2 * time.Second
+	// afterKill is how long killed processes get to vanish. Only one that is stuck
+	// in the kernel, or that may not be signalled, takes longer.
+	afterKill = time.Second
 
-	// afterKill is how long killed processes get to vanish and to let go of the
-	// pipes. Only one that has left the group, or is stuck in the kernel, takes longer.
-	afterKill = 250 * time.Millisecond
-
-	// No portable call waits for a process group, so it is polled.
-	firstPoll = time.Millisecond
-	slowPoll  = 50 * time.Millisecond
+	// moment is how long a goroutine gets that either is about to end or is blocked.
+	moment = 50 * time.Millisecond
 )
 
-// A child is a started command. Its methods block, and so run inside [aio.Call].
+var errStarted = errors.New("aioexec: the command has already been started; make a new exec.Cmd for each run")
+
+// A child is the life of one command. A Call starts and supervises it, and only that
+// Call's goroutine signals it.
 type child struct {
-	cmd    *exec.Cmd
-	group  group
-	output *output
-	exited chan struct{}
-	err    error // of cmd.Wait; set before exited is closed
+	cmd     *exec.Cmd
+	group   group
+	pipes   pipes
+	claimed atomic.Bool // by the Call, or by a task that has unwound before the Call began
+
+	stopAsked   chan struct{} // by Process.Stop
+	abandoned   chan struct{} // the task has unwound without the Call
+	interrupted chan struct{} // cmd.Cancel has acted
+	exited      chan struct{}
+	dead        chan struct{} // the group is gone, or was never there
+	done        chan struct{} // and the pipes are closed
+
+	// These are set before exited is closed, or else by reap.
+	held   bool  // it has not been reaped, so that its id stays its own
+	status error // of cmd.Wait
 }
 
-func start(cmd *exec.Cmd) (*child, error) {
-	cmd.WaitDelay = cmp.Or(cmd.WaitDelay, defaultWaitDelay)
-	isolate(cmd)
-	out, err := startWithOutput(cmd)
+func newChild(cmd *exec.Cmd) *child {
+	c := &child{cmd: cmd}
+	for _, ch := range []*chan struct{}{&c.stopAsked, &c.abandoned, &c.interrupted, &c.exited, &c.dead, &c.done} {
+		*ch = make(chan struct{})
+	}
+	return c
+}
+
+// call is [aio.Call] for a function that runs c. If the Call is abandoned, the command
+// is killed before the task unwinds further.
+func call[T any](co *aio.Co, c *child, fn func(context.Context) (T, error)) (T, error) {
+	defer c.abandon()
+	return aio.Call(co, func(ctx context.Context) (zero T, _ error) {
+		if !c.claimed.CompareAndSwap(false, true) {
+			return zero, ctx.Err()
+		}
+		defer close(c.done)
+		return fn(ctx)
+	})
+}
+
+// abandon blocks the loop, since a task that is past a hard bound cannot suspend.
+// That lasts as long as the kernel takes to end a process.
+func (c *child) abandon() {
+	if c.claimed.CompareAndSwap(false, true) || closed(c.done) {
+		return
+	}
+	close(c.abandoned)
+	if closedWithin(c.dead, afterKill) {
+		closedWithin(c.done, 4*moment) // unless a writer blocks, it is the caller's again
+	}
+}
+
+// start returns once the command runs. If it succeeds, supervise must follow.
+func (c *child) start(ctx context.Context) error {
+	err := ctx.Err()
+	if err == nil {
+		started := make(chan error)
+		go c.parent(started)
+		err = <-started
+	}
 	if err != nil {
-		return nil, err
+		close(c.dead)
 	}
-	c := &child{cmd: cmd, group: group{leader: cmd.Process}, output: out, exited: make(chan struct{})}
-	go func() {
-		defer close(c.exited)
-		c.err = cmd.Wait()
-	}()
-	return c, nil
+	return err
 }
 
-// supervise returns when nothing is left of c. If it had to cut c short, the error
-// is ctx's, since the exit status of a command that was told to stop says nothing
-// about its work.
-func (c *child) supervise(ctx context.Context) error {
-	ended := c.await(ctx)
-	c.stop()
-	<-c.exited
-	// A writer's failure comes first: it is why the command died of SIGPIPE.
-	if err := c.output.finish(afterKill); err != nil {
-		return failure.Own(err)
+// parent starts the command and waits for its exit. Linux sends the signal for a
+// parent's death when the thread that forked ends, so no other goroutine may have
+// that thread meanwhile: one that ends while it is locked takes the thread along.
+func (c *child) parent(started chan<- error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := c.launch()
+	if started <- err; err != nil {
+		return
 	}
-	if !ended {
-		return ctx.Err()
+	if c.held = c.group.holdAtExit(); !c.held {
+		c.status = c.cmd.Wait()
 	}
-	return c.err
+	close(c.exited)
 }
 
-// await reports whether the command and its output ended before ctx did. If they
-// end together, the command wins, so that its result is not lost.
-func (c *child) await(ctx context.Context) bool {
-	select {
-	case <-c.exited:
-	case <-ctx.Done():
+func (c *child) launch() error {
+	cmd := c.cmd
+	if cmd.Process != nil {
+		return errStarted
 	}
-	for !closed(c.output.ended) && ctx.Err() == nil {
-		// Something else holds the pipes. If it is outside the group, the group's
-		// id is free for reuse, and that must be noticed before it is signalled.
-		c.group.probe()
-		select {
-		case <-c.output.ended:
-		case <-ctx.Done():
-		case <-time.After(slowPoll):
+	// The ctx of exec.CommandContext is private, and shows only through Cancel.
+	if cancel := cmd.Cancel; cancel != nil {
+		cmd.Cancel = func() error {
+			if closed(c.exited) {
+				return os.ErrProcessDone // os/exec cannot tell, while the command is held
+			}
+			err := cancel()
+			if !errors.Is(err, os.ErrProcessDone) {
+				close(c.interrupted)
+			}
+			return err
 		}
 	}
-	return closed(c.exited) && closed(c.output.ended)
+	return c.pipes.around(cmd, func() error { return c.group.start(cmd) })
 }
 
-func (c *child) stop() {
-	c.group.terminate()
-	c.awaitGone(c.cmd.WaitDelay)
-	c.group.kill()
-	_ = c.cmd.Process.Kill() // in case it has moved to another group
-	c.awaitGone(afterKill)
-}
-
-func (c *child) awaitGone(limit time.Duration) {
-	deadline := time.Now().Add(limit)
-	for poll := firstPoll; (!closed(c.exited) || c.group.alive()) && time.Now().Before(deadline); poll = min(2*poll, slowPoll) {
-		time.Sleep(min(poll, time.Until(deadline)))
+// reap gives up the command's id, and so comes after the last signal.
+func (c *child) reap() {
+	<-c.exited
+	if c.held {
+		c.status = c.cmd.Wait()
 	}
+	c.group.release()
+	close(c.dead)
 }
 
 func closed(ch <-chan struct{}) bool {
@@ -104,4 +144,14 @@ func closed(ch <-chan struct{}) bool {
 	default:
 		return false
 	}
+}
+
+func closedWithin(ch <-chan struct{}, d time.Duration) bool {
+	if !closed(ch) {
+		select {
+		case <-ch:
+		case <-time.After(d):
+		}
+	}
+	return closed(ch)
 }

@@ -3,71 +3,104 @@
 package aioexec
 
 import (
-	"bytes"
+	"errors"
 	"os"
 	"os/exec"
-	"runtime"
-	"strconv"
 	"syscall"
 )
 
-// isolate makes cmd the leader of a new process group, as a new session also does.
-func isolate(cmd *exec.Cmd) {
-	var attr syscall.SysProcAttr
-	if cmd.SysProcAttr != nil {
-		attr = *cmd.SysProcAttr // which other commands may share
-	}
-	attr.Setpgid, attr.Pgid = !attr.Setsid, 0
-	cmd.SysProcAttr = &attr
-}
-
-// A group is a command's process group. Once seen empty it is never signalled
-// again, since its id may by then be another's.
+// A group is a command's process group. Its id is free for reuse once the leader has
+// been reaped and the last member has gone. So it is signalled through a handle, or
+// with the leader held as a zombie; where the system offers neither, it is watched,
+// and left alone once it has been seen empty.
 type group struct {
-	leader *os.Process
+	id     int
+	handle handle
 	empty  bool
 }
 
-func (g *group) signal(sig syscall.Signal) {
-	g.empty = g.empty || syscall.Kill(-g.leader.Pid, sig) != nil
+// start starts cmd as the leader of a new group.
+func (g *group) start(cmd *exec.Cmd) error {
+	given := cmd.SysProcAttr
+	defer func() { cmd.SysProcAttr = given }()
+	var attr syscall.SysProcAttr
+	if given != nil {
+		attr = *given // which other commands may share
+	}
+	// A group in the background is suspended when it touches its terminal. In a session
+	// of its own it has none: /dev/tty does not open, and an inherited descriptor works.
+	attr.Setsid = attr.Setsid || !attr.Foreground && !attr.Noctty && mayHaveTerminal()
+	attr.Setpgid, attr.Pgid = !attr.Setsid, 0
+	dieWithParent(&attr)
+	cmd.SysProcAttr = &attr
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	g.id = cmd.Process.Pid
+	g.handle.open(cmd.Process)
+	return nil
 }
 
-func (g *group) probe() { g.signal(0) }
-
-func (g *group) alive() bool {
-	g.probe()
-	return !g.empty && !g.onlyZombies()
+func mayHaveTerminal() bool {
+	fd, err := syscall.Open("/dev/tty", syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err == nil {
+		_ = syscall.Close(fd)
+	}
+	return !errors.Is(err, syscall.ENXIO)
 }
 
-// onlyZombies reports whether every member is dead. Linux counts an orphan until
-// init has reaped it, which in a container may be late or never.
-func (g *group) onlyZombies() bool {
-	if runtime.GOOS != "linux" {
+// holdAtExit waits for the leader's exit without reaping it, if that is needed and can
+// be done, and reports whether it has.
+func (g *group) holdAtExit() bool { return !g.handle.valid() && awaitZombie(g.id) }
+
+// mustBeWatched is for a group whose leader has been reaped. It takes a look, and
+// reports whether another is due.
+func (g *group) mustBeWatched() bool {
+	if g.handle.valid() {
 		return false
 	}
-	entries, _ := os.ReadDir("/proc")
-	found := false
-	for _, e := range entries {
-		pid, err := strconv.Atoi(e.Name())
-		if err != nil {
-			continue
-		}
-		if pgid, err := syscall.Getpgid(pid); err != nil || pgid != g.leader.Pid {
-			continue
-		}
-		// A process whose first thread alone has exited is shown as a zombie too.
-		status, _ := os.ReadFile("/proc/" + e.Name() + "/status")
-		if !bytes.Contains(status, []byte("\nState:\tZ")) || !bytes.Contains(status, []byte("\nThreads:\t1\n")) {
-			return false
-		}
-		found = true
+	g.signal(0)
+	return !g.empty
+}
+
+// signal reports whether any process got sig.
+func (g *group) signal(sig syscall.Signal) bool {
+	var err error
+	switch {
+	case g.empty:
+		return false
+	case g.handle.valid():
+		err = g.handle.signal(sig)
+	default:
+		err = syscall.Kill(-g.id, sig)
 	}
-	return found
+	g.empty = errors.Is(err, syscall.ESRCH)
+	return err == nil
+}
+
+// alive reports whether a member still runs after the leader's exit. A signal reaches
+// zombies too: a held leader, and orphans, which in a container may never be reaped.
+func (g *group) alive(held bool) bool {
+	if !g.signal(0) {
+		return false
+	}
+	running, known := anyRunning(g.id)
+	return running || !known && !held
 }
 
 func (g *group) terminate() {
 	g.signal(syscall.SIGTERM)
-	g.signal(syscall.SIGCONT) // a stopped process cannot act on SIGTERM
+	g.signal(syscall.SIGCONT) // a suspended process cannot act on SIGTERM
 }
 
-func (g *group) kill() { g.signal(syscall.SIGKILL) }
+func (g *group) kill()    { g.signal(syscall.SIGKILL) }
+func (g *group) release() { g.handle.close() }
+
+// diedOfStop also knows the status by which shells and others pass a signal on.
+func diedOfStop(state *os.ProcessState) bool {
+	sig := syscall.Signal(state.ExitCode() - 128)
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		sig = status.Signal()
+	}
+	return sig == syscall.SIGTERM || sig == syscall.SIGKILL
+}

@@ -6,8 +6,11 @@
 //
 // The command leads a new process group. When the task is cancelled the whole group
 // gets SIGTERM, then SIGKILL once the command's WaitDelay has passed (two seconds if
-// that is zero), and the command is reaped before the task unwinds further. Outside
-// Unix there are no such groups or signals: the command alone is killed, at once.
+// that is zero), and the command is reaped before the task unwinds further. At the
+// bound of an [aio.Co.Cleanup], or the end of the grace period, it gets SIGKILL at once.
+// On Windows the group is a job object, which is always killed at once.
+//
+// On Linux and Windows the command is also killed if this program dies.
 package aioexec
 
 import (
@@ -17,22 +20,26 @@ import (
 	"github.com/aio-go/aio"
 )
 
-// Run starts cmd, and suspends until it has exited and its output has ended. It
-// then stops whatever is left of the process group. The error is that of
-// [exec.Cmd.Run], so an [*exec.ExitError] tells of a status other than zero.
+// Run starts cmd, and suspends until it has exited and its input and output have been
+// copied. It then stops whatever is left of the process group. The error is that of
+// [exec.Cmd.Run], so an [*exec.ExitError] tells of a status other than zero. WaitDelay,
+// Cancel and the ctx of [exec.CommandContext] work as they do there.
 //
 // To collect the output, set cmd.Stdout to a [bytes.Buffer]. As in os/exec, readers
 // and writers that are not files are used by other goroutines until Run is over,
-// and Run waits for one that blocks.
+// and Run waits for one that blocks. But a stop, or WaitDelay, leaves a blocked Read of
+// cmd.Stdin behind, and what that brings is dropped.
 //
 // If cancelled, Run stops the process group and reaps the command before it unwinds,
-// whatever status the command then exits with. The output so far has been written.
-// If the command had already ended, Run returns its result.
+// whatever status the command then exits with. The output so far has been written. A
+// status that tells of more than the stop is attached to the cancellation, as the
+// error of an interrupted [aio.Call] is.
 func Run(co *aio.Co, cmd *exec.Cmd) error {
-	_, err := aio.Call(co, func(ctx context.Context) (struct{}, error) {
-		c, err := start(cmd)
+	c := newChild(cmd)
+	_, err := call(co, c, func(ctx context.Context) (struct{}, error) {
+		err := c.start(ctx)
 		if err == nil {
-			err = c.supervise(ctx)
+			err = c.supervise(ctx).err(ctx)
 		}
 		return struct{}{}, err
 	})

@@ -91,7 +91,7 @@ func TestRunReturnsTheStatusAndBothOutputs(t *testing.T) {
 func TestOneWriterKeepsTheOrderAndOutlastsTheShell(t *testing.T) {
 	var out bytes.Buffer
 	cmd := sh("echo a; echo b >&2; echo c; (sleep 0.2; echo d) &")
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &out, time.Millisecond
+	cmd.Stdout, cmd.Stderr = &out, &out
 	run(t, func(co *aio.Co) error { return aioexec.Run(co, cmd) })
 	if out.String() != "a\nb\nc\nd\n" {
 		t.Errorf("got %q", &out)

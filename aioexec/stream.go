@@ -1,85 +1,118 @@
 package aioexec
 
 import (
-	"cmp"
 	"context"
-	"io"
 	"os/exec"
+	"sync/atomic"
+	"time"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/stream"
+	"github.com/aio-go/aio/aioio"
 )
 
-// A Process is a running command's standard input and output, until the body of
-// [Stream] ends. Any task of the loop may use it, and reads take turns.
+// A Process is a running command's standard streams, until the body of [Stream] ends.
+// Any task of the loop may use it.
 type Process struct {
-	task *aio.Task[error]
+	Output // standard output
+	stderr Output
 
-	stdin     io.WriteCloser // nil if the caller set cmd.Stdin
-	lastInput *inputStep
+	child      *child
+	tasks      *aio.Group
+	bodyFailed atomic.Bool
 
-	stdout *feed  // nil if the caller set cmd.Stdout
-	chunk  []byte // what stdout has given, and in has yet to take
-	in     stream.Reader
+	writer   *aioio.Writer
+	input    input
+	inputErr error // why Write is refused
 }
 
 // Stream is [Run], with body running beside the command. Through the Process, body
 // writes to the command's standard input and reads its standard output, unless cmd
-// already has a Stdin or Stdout. Stream suspends until the command has started, and
-// again, after body, until it has ended.
+// already has a Stdin or Stdout. To read standard error too, set cmd.Stderr to
+// [Separate] or [Merged]. Stream suspends until the command has started, and again,
+// after body, until it has ended.
 //
 // When body returns nil, the input is closed, output that body has not read is
 // dropped, and Stream returns the command's result. When it fails or panics, the
-// command is stopped.
+// command is stopped, and never sees the end of its input. If the command has failed
+// too, its [*exec.ExitError] is joined to body's error.
 //
-// If cancelled, Stream stops and reaps the command as Run does.
+// If cancelled, Stream stops and reaps the command as Run does. If the command had
+// already failed, the unwinding takes that failure along.
 func Stream(co *aio.Co, cmd *exec.Cmd, body func(*Process) error) error {
-	p := new(Process)
-	p.in.Source = (*source)(p)
-	if cmd.Stdout == nil {
-		p.stdout = newFeed()
-		cmd.Stdout = p.stdout
-	}
-	started := make(chan error, 1)
-	err := co.Group(func(g *aio.Group) error {
-		// The result is a value, so that a failing command does not cancel a body
-		// that has yet to read why.
-		p.task = aio.Spawn(g, func(co *aio.Co) (error, error) {
-			_, err := aio.Call(co, func(ctx context.Context) (struct{}, error) {
-				return struct{}{}, p.run(ctx, cmd, started)
-			})
-			return err, nil
-		}).Named("aioexec " + cmd.Path)
-		if p.stdout != nil {
-			defer p.stdout.detach()
+	p := newProcess(cmd)
+
+	// The result is kept from the group, so that a failing command does not cancel a
+	// body that has yet to read why.
+	var result error
+	started := make(chan bool, 2)
+	supervise := func(co *aio.Co) error {
+		defer func() { started <- false }()
+		late, err := call(co, p.child, func(ctx context.Context) (error, error) { return p.run(ctx, started) })
+		if result = late; err != nil {
+			result = err
 		}
-		if err, _ := aio.Recv(co, started); err != nil {
+		return nil
+	}
+	return co.Finally(func() error {
+		return co.Group(func(g *aio.Group) error {
+			p.tasks = g
+			g.Go(supervise).Named("aioexec " + cmd.Path)
+			defer p.detach()
+			if ok, _ := aio.Recv(co, started); !ok {
+				return nil
+			}
+			if err := body(p); err != nil {
+				p.bodyFailed.Store(true)
+				return err
+			}
+			p.CloseInput()
 			return nil
-		}
-		defer p.CloseInput()
-		return body(p)
-	})
-	if err != nil || p.task.Cancelled() {
-		return err
-	}
-	result, err := p.task.Result()
-	return cmp.Or(result, err)
+		})
+	}, time.Hour, func(error) error { return result })
 }
 
-func (p *Process) run(ctx context.Context, cmd *exec.Cmd, started chan<- error) (err error) {
+func newProcess(cmd *exec.Cmd) *Process {
+	p := &Process{child: newChild(cmd), inputErr: errOwnStdin}
+	pipes := &p.child.pipes
+	pipes.stdout = p.attach(cmd.Stdout == nil, errOwnStdout)
+	pipes.stderr = p.stderr.attach(cmd.Stderr == Separate, errOwnStderr)
 	if cmd.Stdin == nil {
-		p.stdin, err = cmd.StdinPipe()
+		pipes.processInput, p.input.pipes = true, pipes
+		p.writer, p.inputErr = aioio.NewWriter(&p.input), nil
 	}
-	var c *child
-	if err == nil {
-		c, err = start(cmd)
-	}
-	if started <- err; err != nil {
-		return err
-	}
-	return c.supervise(ctx)
+	return p
 }
 
-// Stop begins to stop the command as a cancellation would, and never suspends.
-// Being stopped is not a failure. Output can still be read, up to its end.
-func (p *Process) Stop() { p.task.Cancel() }
+// run returns the command's result for Stream to return, or else the Call's error.
+func (p *Process) run(ctx context.Context, started chan<- bool) (result, _ error) {
+	if err := p.child.start(ctx); err != nil {
+		return nil, err
+	}
+	started <- true
+	o := p.child.supervise(ctx)
+	if closed(p.child.abandoned) {
+		o.ending = cancelled
+	} else if o.ending != cancelled || p.bodyFailed.Load() {
+		return o.result(), nil
+	}
+	return nil, o.err(ctx)
+}
+
+func (p *Process) detach() {
+	p.inputErr = errBodyEnded
+	p.Output.detach()
+	p.stderr.detach()
+}
+
+// Stderr returns the command's standard error, which can be read if cmd.Stderr is
+// [Separate]. It never suspends.
+func (p *Process) Stderr() *Output { return &p.stderr }
+
+// Stop begins to stop the command as a cancellation would, and never suspends. Being
+// stopped is not a failure, whatever status is then left in cmd.ProcessState; but a
+// command that had already exited keeps its result. Output can still be read, up to its end.
+func (p *Process) Stop() {
+	if !closed(p.child.stopAsked) {
+		close(p.child.stopAsked)
+	}
+}

@@ -107,7 +107,7 @@ func TestALongLineIsRefusedAndKept(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		return aioexec.Stream(co, sh("head -c 3000000 /dev/zero"), func(p *aioexec.Process) error {
 			if _, err := p.ReadLine(co); !errors.Is(err, aioexec.ErrLineTooLong) || !errors.Is(err, aioio.ErrTooLong) ||
-				!strings.Contains(err.Error(), "within 65536 bytes; Process.SetLineLimit") {
+				!strings.Contains(err.Error(), "within 65536 bytes; SetLineLimit") {
 				t.Errorf("got %v", err)
 			}
 			total, b := 0, make([]byte, 5000)

@@ -1,32 +1,30 @@
 package aioexec
 
 import (
-	"bytes"
 	"errors"
+	"fmt"
+	"io/fs"
 
 	"github.com/aio-go/aio"
 )
 
-var errOwnStdin = errors.New("aioexec: the input comes from cmd.Stdin; leave that nil to write it to the Process")
+var (
+	errOwnStdin    = errors.New("aioexec: the input comes from cmd.Stdin; leave that nil to write it to the Process")
+	errInputClosed = fmt.Errorf("aioexec: Write after CloseInput: %w", fs.ErrClosed)
+)
 
-// An inputStep is a write or the close. Each runs on a goroutine, after the one
-// before it, and ends at the latest when the command's exit closes the pipe.
-type inputStep struct {
-	done chan struct{}
-	err  error
+// An input is the pipe under a Process's aioio.Writer. It keeps its error from the
+// Writer, which would log each cancelled write that the command's stop then cuts off.
+type input struct {
+	pipes *pipes
+	err   error
 }
 
-func (p *Process) queueInput(do func() error) *inputStep {
-	before, step := p.lastInput, &inputStep{done: make(chan struct{})}
-	p.lastInput = step
-	go func() {
-		defer close(step.done)
-		if before != nil {
-			<-before.done
-		}
-		step.err = do()
-	}()
-	return step
+func (in *input) Write(b []byte) (int, error) {
+	if in.err == nil {
+		_, in.err = in.pipes.input.Write(b)
+	}
+	return len(b), nil
 }
 
 // Write writes b to the command's standard input, and suspends until the pipe has
@@ -36,26 +34,25 @@ func (p *Process) queueInput(do func() error) *inputStep {
 // it still goes out ahead of any later write.
 func (p *Process) Write(co *aio.Co, b []byte) error {
 	co.Checkpoint()
-	if p.stdin == nil {
-		return errOwnStdin
+	if p.inputErr != nil {
+		return p.inputErr
 	}
-	// Waiting here keeps cancelled writes from piling up.
-	for p.lastInput != nil && !closed(p.lastInput.done) {
-		aio.Recv(co, p.lastInput.done)
-	}
-	b = bytes.Clone(b)
-	step := p.queueInput(func() error {
-		_, err := p.stdin.Write(b)
+	if _, err := p.writer.Write(co, b); err != nil {
 		return err
-	})
-	aio.Recv(co, step.done)
-	return step.err
+	}
+	return p.input.err
 }
 
 // CloseInput ends the command's standard input after what has been written. It
 // never suspends.
 func (p *Process) CloseInput() {
-	if p.stdin != nil {
-		p.queueInput(p.stdin.Close)
+	if p.inputErr != nil {
+		return
 	}
+	p.inputErr = errInputClosed
+	p.tasks.Go(func(co *aio.Co) error {
+		_ = p.writer.Flush(co) // a write's error is for Write to return
+		p.child.pipes.closeProcessInput()
+		return nil
+	}).Named("aioexec CloseInput")
 }
