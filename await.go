@@ -38,16 +38,21 @@ func (co *Co) awaitDone(t target) error {
 		w.link.Value = (*waker)(co)
 	}
 	p.waiters.PushBack(&w.link)
+	starts := t.kind == onTask && t.task.role == starting && t.task.worker == nil
 	co.park()
 
 	if !co.asked() {
+		return nil
+	}
+	if starts && t.task.role != starting { // it is ready, which is a result too
+		co.absorb(false)
 		return nil
 	}
 	if p.publicState() == Finished && !co.has(cancel.Waiting&^cancel.Forwarded) {
 		co.absorb(p.stopped())
 		return nil
 	}
-	if t.kind == onTask && (p.state == Cancelled || t.task.role == starting && p.state != Pending) {
+	if t.kind == onTask && (p.state == Cancelled || starts && p.state != Pending) {
 		if co.carryRemark(p.takeRemark()); p.unread() {
 			_ = p.read()
 			co.carryFailure(p.failure())

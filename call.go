@@ -53,7 +53,7 @@ type call struct {
 	err     error
 	panic   *PanicError
 	exited  bool
-	expired bool // it failed after ctx's deadline
+	expired bool // it began after a deadline, or failed after ctx's
 	taken   bool // it was abandoned, and late has had the result
 
 	link  list.Node[*call] // in the loop's abandoned calls
@@ -108,7 +108,8 @@ func callWith[T any](co *Co, m manner, entry uintptr, fn func(context.Context) (
 		call
 		value T
 	})
-	c.co, c.ctx, c.manner, c.entry, c.exited = co, co.callContext(), m, entry, true
+	c.co, c.manner, c.entry, c.exited = co, m, entry, true
+	c.ctx, c.expired = co.callContext()
 	co.loop.sched.Expect(1)
 	go func() {
 		defer c.deliver()
@@ -135,7 +136,7 @@ func (c *call) deliver() {
 		c.panic = asPanicError(value)
 	}
 	c.claim()
-	if deadline, ok := c.ctx.Deadline(); ok && c.err != nil {
+	if deadline, ok := c.ctx.Deadline(); ok && c.err != nil && !c.expired {
 		c.expired = !time.Now().Before(deadline)
 	}
 	if l := c.co.loop; !l.sched.Post(c) {
@@ -159,7 +160,7 @@ func (c *call) await() {
 		panic(c.panic)
 	case c.exited:
 		runtime.Goexit()
-	case c.err != nil && (state == callReturnedInterrupted || c.expired && co.awaitRequest()):
+	case c.err != nil && (state == callReturnedInterrupted || c.expired && c.manner != outlasts && co.awaitRequest()):
 		co.carryInterrupted(c.err, c.echoes()...)
 		co.throw()
 	}

@@ -12,18 +12,19 @@ import (
 // as do those of a task that are in none. It ends with its scope, or as soon as a
 // request that reaches the scope is forwarded or thrown.
 
-// callContext returns the ctx for a Call that begins now.
-func (co *Co) callContext() context.Context {
+// callContext returns the ctx for a Call that begins now, and whether that is past a
+// deadline whose request has yet to come.
+func (co *Co) callContext() (ctx context.Context, late bool) {
 	line := &co.worker.line
 	if s := co.scope; s != nil && s.life != nil {
 		line = &s.life.line
 	}
-	deadline := co.deadline()
+	deadline, late := co.deadline()
 	if *line == nil {
 		*line = new(lifeline.Line)
 		co.worker.lines++
 	}
-	return (*line).Context(co.values, deadline)
+	return (*line).Context(co.values, deadline), late && co.Cancelling() == 0
 }
 
 // endLine ends *line, if there is one. The next Call gets another.
@@ -56,8 +57,9 @@ func (co *Co) endReachedLines() {
 }
 
 // deadline returns the first time at which the task is sure to be asked to stop, or
-// the zero time. It looks outward through groups, as far as a Cleanup.
-func (co *Co) deadline() (first time.Time) {
+// the zero time. It looks outward through groups, as far as a Cleanup. late says that
+// it has left out a time which has only just passed.
+func (co *Co) deadline() (first time.Time, late bool) {
 	var now time.Time
 	consider := func(when time.Time) (live bool) {
 		if when.IsZero() {
@@ -69,18 +71,19 @@ func (co *Co) deadline() (first time.Time) {
 		if live = when.After(now); live && (first.IsZero() || when.Before(first)) {
 			first = when
 		}
+		late = late || !live && now.Sub(when) < deadlineLag
 		return live
 	}
 	for s := co.scope; ; co, s = co.parent.co, co.parent.scope {
 		for ; s != nil; s = s.outer {
 			if s.line != nil && consider(s.line.Deadline()) {
-				return first // an earlier Call has looked further
+				return first, late // an earlier Call has looked further
 			}
-			if s.timer.Armed() && !s.movable {
-				consider(co.loop.sched.Due(&s.timer))
+			if !s.movable && (s.expired || s.timer.Armed() && !consider(co.loop.sched.Due(&s.timer))) {
+				late = true
 			}
 			if s.kind == cleanupScope {
-				return first
+				return first, late
 			}
 		}
 		if co.parent == nil {
@@ -93,5 +96,5 @@ func (co *Co) deadline() (first time.Time) {
 	if !co.spared {
 		consider(co.loop.values.deadline)
 	}
-	return first
+	return first, late
 }

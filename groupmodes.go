@@ -116,7 +116,8 @@ func (co *Co) timed() bool {
 // Start returns an error that says so. A panic goes to the group. ready must be
 // called on the loop.
 //
-// If cancelled before ready is called, Start stops the child and waits for it.
+// If cancelled before ready is called, Start stops the child and waits for it. After
+// that it returns the child, and the next call that could suspend throws.
 func (g *Group) Start(co *Co, fn func(co *Co, ready func()) error) (*Task[struct{}], error) {
 	caller := co
 	t := g.Submit(co, func(child *Co) error {

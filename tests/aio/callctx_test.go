@@ -268,3 +268,16 @@ func TestCallThatFailsAtItsDeadlineCountsAsInterrupted(t *testing.T) {
 		wantIs(t, e.err, aio.ErrCancelled, errDriver)
 	})
 }
+
+func TestCallThatBeginsPastItsDeadlineCountsAsInterrupted(t *testing.T) {
+	late := func(co *aio.Co) error {
+		time.Sleep(2 * sec) //aiovet:ignore so that the timer is due, and has not fired
+		return co.Call(func(context.Context) error { return errDriver })
+	}
+	for _, body := range []func(*aio.Co) error{late, func(co *aio.Co) error { return group(co, late) }} {
+		run(t, func(co *aio.Co) error {
+			wantIs(t, co.Timeout(sec, func() error { return body(co) }), aio.ErrTimeout, errDriver)
+			return nil
+		})
+	}
+}

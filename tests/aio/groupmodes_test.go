@@ -356,3 +356,18 @@ func TestKeepGoingKeepsAThousandFailuresAndLogsTheRest(t *testing.T) {
 	want(t, "logged", strings.Count(e.logs, errA.Error()), 3)
 	wantText(t, e.err, "3 more")
 }
+
+func TestStartReturnsAChildThatWasReadyAsItsCallerWasCancelled(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		return co.Group(func(g *aio.Group) error {
+			var starter, child *aio.Task[struct{}]
+			starter = co.Go(func(co *aio.Co) error {
+				child, _ = g.Start(co, func(co *aio.Co, ready func()) error { ready(); starter.Cancel(); return hang(co) })
+				return hang(co)
+			})
+			aio.Wait(co, aio.AllDone, starter)
+			want(t, "the starter", starter.State(), aio.Cancelled)
+			return co.CancelAndWait(child)
+		})
+	})
+}

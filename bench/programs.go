@@ -1,0 +1,30 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/aio-go/aio"
+)
+
+var order = []byte(`{"id":4711,"customer":"a small document","paid":true}`)
+
+func decodeOrder(context.Context) error {
+	var o struct {
+		ID       int
+		Customer string
+		Paid     bool
+	}
+	return json.Unmarshal(order, &o)
+}
+
+var libraryCalls = contended("library-calls", 32, 320_000,
+	func(*aio.Co) func(*aio.Co) error {
+		return func(co *aio.Co) error {
+			return co.Timeout(time.Minute, func() error { return co.Call(decodeOrder) })
+		}
+	},
+	func() func(context.Context) error {
+		return func(ctx context.Context) error { return withTimeout(ctx, time.Minute, decodeOrder) }
+	})
