@@ -56,3 +56,20 @@ func ExampleStream() {
 	// apple
 	// pear
 }
+
+func ExampleProcess_Stderr() {
+	err := aio.Run(context.Background(), func(co *aio.Co) error {
+		cmd := exec.Command("sh", "-c", "echo listening >&2; exec sleep 60")
+		cmd.Stderr = aioexec.Separate
+		return aioexec.Stream(co, cmd, func(p *aioexec.Process) error {
+			defer p.Stop()
+			line, err := p.Stderr().ReadLine(co)
+			fmt.Println(line)
+			return err
+		})
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: listening
+}

@@ -4,6 +4,7 @@ package aioexec_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -16,16 +17,6 @@ import (
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aioexec"
 )
-
-func run(t *testing.T, main func(*aio.Co) error) {
-	t.Helper()
-	err := aio.Run(t.Context(), func(co *aio.Co) error {
-		return co.Timeout(time.Minute, func() error { return main(co) })
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func sh(script string) *exec.Cmd { return exec.Command("sh", "-c", script) }
 
@@ -53,17 +44,8 @@ func timeOutWhenReady(t *testing.T, cmd *exec.Cmd) (line string) {
 		ready <- strings.TrimSpace(string(b[:n]))
 	}()
 	run(t, func(co *aio.Co) error {
-		err := co.TimeoutAt(time.Time{}, func(d *aio.Deadline) error {
-			co.Go(func(co *aio.Co) error {
-				line, _ = aio.Recv(co, ready)
-				d.Move(time.Now())
-				return nil
-			})
-			return aioexec.Run(co, cmd)
-		})
-		if !errors.Is(err, aio.ErrTimeout) {
-			t.Errorf("got %v, want a timeout", err)
-		}
+		line, err = timeOutAt(co, ready, func() error { return aioexec.Run(co, cmd) })
+		wantError(t, err, aio.ErrTimeout)
 		return nil
 	})
 	if cmd.ProcessState == nil {
@@ -77,10 +59,7 @@ func TestRunReturnsTheStatusAndBothOutputs(t *testing.T) {
 	cmd := sh("cat; echo oops >&2; exit 3")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("in"), &stdout, &stderr
 	run(t, func(co *aio.Co) error {
-		err := aioexec.Run(co, cmd)
-		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 {
-			t.Errorf("got %v, want status 3", err)
-		}
+		wantStatus(t, aioexec.Run(co, cmd), 3)
 		return nil
 	})
 	if stdout.String() != "in" || stderr.String() != "oops\n" {
@@ -208,5 +187,55 @@ func TestNoDescriptorLeaks(t *testing.T) {
 	}
 	if before, after := round(), round(); after > before {
 		t.Errorf("%d descriptors, then %d", before, after)
+	}
+}
+
+func TestACancellationKeepsAStatusThatTellsOfMoreThanTheStop(t *testing.T) {
+	t.Parallel()
+	for trap, want := range map[string]string{
+		"-":        "aio: timed out",
+		"exit 0":   "aio: timed out",
+		"exit 143": "aio: timed out",
+		"exit 7":   "aio: timed out\nexit status 7",
+	} {
+		cmd := sh("trap '" + trap + "' TERM; echo ready; while :; do :; done")
+		cmd.WaitDelay = time.Minute
+		run(t, func(co *aio.Co) error {
+			if _, err := timeOutAt(co, firstLine(cmd), func() error { return aioexec.Run(co, cmd) }); err == nil || err.Error() != want {
+				t.Errorf("%s: got %q, want %q", trap, err, want)
+			}
+			return nil
+		})
+	}
+}
+
+func TestACancelThatSignalsLetsTheCommandFinish(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var out []byte
+	cmd := exec.CommandContext(ctx, "sh", "-c", "trap 'echo bye; exit 0' INT; echo ready; while :; do :; done")
+	cmd.Stdout = writerFunc(func(b []byte) { out = append(out, b...); cancel() })
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	if err := result(t, cmd); !errors.Is(err, context.Canceled) || string(out) != "ready\nbye\n" {
+		t.Errorf("got %v and %q", err, out)
+	}
+}
+
+func TestWaitDelayTellsOfAPipeThatIsHeldOutsideTheGroup(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("setsid"); err != nil {
+		t.Skip(err)
+	}
+	var out bytes.Buffer
+	cmd := sh("exec 4>&1; echo $(setsid -f sh -c 'echo $$; exec sleep 100 >&4')")
+	cmd.Stdout, cmd.WaitDelay = &out, time.Millisecond
+	wantError(t, result(t, cmd), exec.ErrWaitDelay)
+	pid, err := strconv.Atoi(strings.TrimSpace(out.String()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		t.Errorf("the daemon did not survive: %v", err)
 	}
 }

@@ -18,7 +18,7 @@ type Process struct {
 
 	child      *child
 	tasks      *aio.Group
-	bodyFailed atomic.Bool
+	bodyFailed atomic.Bool // or panicked
 
 	writer   *aioio.Writer
 	input    input
@@ -61,12 +61,7 @@ func Stream(co *aio.Co, cmd *exec.Cmd, body func(*Process) error) error {
 			if ok, _ := aio.Recv(co, started); !ok {
 				return nil
 			}
-			if err := body(p); err != nil {
-				p.bodyFailed.Store(true)
-				return err
-			}
-			p.CloseInput()
-			return nil
+			return p.serve(co, body)
 		})
 	}, time.Hour, func(error) error { return result })
 }
@@ -96,6 +91,16 @@ func (p *Process) run(ctx context.Context, started chan<- bool) (result, _ error
 		return o.result(), nil
 	}
 	return nil, o.err(ctx)
+}
+
+func (p *Process) serve(co *aio.Co, body func(*Process) error) (err error) {
+	returned := false
+	defer func() { p.bodyFailed.Store(err != nil || !returned && co.Cancelling() == 0) }()
+	err = body(p)
+	if returned = true; err == nil {
+		p.CloseInput()
+	}
+	return err
 }
 
 func (p *Process) detach() {

@@ -5,7 +5,6 @@ package aioexec_test
 import (
 	"bytes"
 	"errors"
-	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -17,23 +16,11 @@ import (
 	"github.com/aio-go/aio/aioio"
 )
 
-func readLines(co *aio.Co, p *aioexec.Process) (lines []string, err error) {
-	for {
-		line, err := p.ReadLine(co)
-		if errors.Is(err, io.EOF) {
-			return lines, nil
-		} else if err != nil {
-			return lines, err
-		}
-		lines = append(lines, line)
-	}
-}
-
 func TestTheOutputOfAFailedCommandCanBeRead(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		var lines []string
 		err := aioexec.Stream(co, sh(`printf 'a\r\n\nlast'; exit 2`), func(p *aioexec.Process) (err error) {
-			lines, err = readLines(co, p)
+			lines, err = readLines(co, &p.Output)
 			return err
 		})
 		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 2 || !slices.Equal(lines, []string{"a", "", "last"}) {
@@ -91,7 +78,7 @@ func TestATimedOutWriteIsWholeOrAbsent(t *testing.T) {
 				clear(b)
 			}
 			p.CloseInput()
-			lines, err := readLines(co, p)
+			lines, err := readLines(co, &p.Output)
 			if !slices.Equal(lines, []string{big}) {
 				t.Errorf("got %d lines, or a torn one", len(lines))
 			}
@@ -138,7 +125,7 @@ func TestEveryEndingOfBodyReapsAFlood(t *testing.T) {
 		"panic": {func(*aio.Co, *aioexec.Process) error { panic(boom) }, boom},
 		"stop":  {func(_ *aio.Co, p *aioexec.Process) error { p.Stop(); return nil }, nil},
 		"timeout": {func(co *aio.Co, p *aioexec.Process) error {
-			return co.Timeout(20*time.Millisecond, func() error { _, err := readLines(co, p); return err })
+			return co.Timeout(20*time.Millisecond, func() error { _, err := readLines(co, &p.Output); return err })
 		}, aio.ErrTimeout},
 	} {
 		run(t, func(co *aio.Co) error {
@@ -165,7 +152,7 @@ func TestASlowReaderGetsTheLastWordsAfterStop(t *testing.T) {
 			}
 			p.Stop()
 			co.Sleep(time.Second)
-			lines, err := readLines(co, p)
+			lines, err := readLines(co, &p.Output)
 			if !slices.Equal(lines, []string{"a", "b"}) {
 				t.Errorf("got %q", lines)
 			}

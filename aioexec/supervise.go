@@ -55,7 +55,7 @@ func (o outcome) err(ctx context.Context) error {
 func (c *child) supervise(ctx context.Context) outcome {
 	how, deadline := c.await(ctx)
 	if how == stopped && c.pipes.outputHasEnded() {
-		closedWithin(c.exited, moment) // a process closes its files just before it exits
+		closedWithin(c.exited, quiet) // a process closes its files just before it exits
 	}
 	byItself := closed(c.exited)
 	cutShort := how == overdue && c.alive()
