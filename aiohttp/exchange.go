@@ -1,6 +1,7 @@
 package aiohttp
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -19,6 +20,7 @@ var past = time.Unix(1, 0)
 //   - The loop has it while the task runs, and ServeHTTP's goroutine before and after.
 //   - While the task runs, whatever can block is done by a helper goroutine. The task need
 //     not wait for that: no deadline frees a write to a stalled HTTP/2 connection.
+//   - The loop never touches rw: even a read of the body can, under [http.MaxBytesHandler].
 //   - One goroutine at a time uses rw, apart from setting its deadlines to interrupt another.
 //   - ServeHTTP returns only after the helpers have.
 type exchange struct {
@@ -28,11 +30,12 @@ type exchange struct {
 	body   *body         // nil if there is none
 	preset http.Header   // what middleware had set
 
-	// net/http ends the request's ctx when a write is interrupted, so the task has its own.
-	task tether
+	ctx    taskContext
+	expire context.CancelFunc // of the deadline that outlives an interruption, or nil
 
 	status    int         // zero until the response begins
-	header    http.Header // the task's last, if it still matters
+	header    http.Header // the task's as the response began, or nil if it has not asked for it
+	trailer   http.Header // the task's at its end, if it has trailers
 	unsent    []byte
 	torn      bool  // part of the response is lost
 	fault     error // why, if a write failed
@@ -41,6 +44,7 @@ type exchange struct {
 	helpers     sync.WaitGroup
 	sent        chan error
 	wroteHeader bool
+	readCut     bool // a read of the body has been interrupted
 	severed     bool // the connection or stream is being broken from this side
 }
 
@@ -54,23 +58,17 @@ func (x *exchange) open(rw http.ResponseWriter, r *http.Request) {
 		x.inner = r.WithContext(r.Context())
 		x.inner.Body = x.body
 	}
-	x.task.tie(context.WithoutCancel(r.Context()), r.Context())
+	x.ctx.Context, x.ctx.done = r.Context(), make(chan struct{})
+}
+
+// watchClient makes the end of the request's ctx cancel the task.
+func (x *exchange) watchClient() {
+	if !x.severed {
+		x.ctx.follow(x.r.Context())
+	}
 }
 
 func (x *exchange) begun() bool { return x.status != 0 }
-
-func (x *exchange) begin(status int, header http.Header) {
-	x.status = status
-	x.setHeader(header)
-}
-
-func (x *exchange) setHeader(header http.Header) {
-	if header != nil {
-		to := x.rw.Header()
-		clear(to)
-		maps.Copy(to, header)
-	}
-}
 
 // start has a helper write what is unsent, and gives its result.
 func (x *exchange) start(flush bool) <-chan error {
@@ -95,8 +93,12 @@ func (x *exchange) start(flush bool) <-chan error {
 func (x *exchange) write() (err error) {
 	if !x.wroteHeader {
 		x.wroteHeader = true
-		x.closeIfReading()
-		x.rw.WriteHeader(x.status)
+		if x.header != nil {
+			clear(x.rw.Header())
+			maps.Copy(x.rw.Header(), x.header)
+		}
+		x.closeIfStalled()
+		x.rw.WriteHeader(cmp.Or(x.status, http.StatusOK))
 	}
 	if len(x.unsent) > 0 {
 		_, err = x.rw.Write(x.unsent)
@@ -105,22 +107,19 @@ func (x *exchange) write() (err error) {
 	return err
 }
 
-// closeIfReading keeps HTTP/1 from waiting for the rest of a stalled request before it
+// closeIfStalled keeps HTTP/1 from waiting for the rest of a stalled request before it
 // answers, and from using the connection again after that read has been interrupted.
-func (x *exchange) closeIfReading() {
-	if x.r.ProtoMajor == 1 && x.body != nil && x.body.reading.Load() {
+func (x *exchange) closeIfStalled() {
+	if x.r.ProtoMajor == 1 && x.body != nil && (x.readCut || x.body.reading.Load()) {
 		x.rw.Header().Set("Connection", "close")
 	}
 }
 
 // finish writes the rest of a response whose handler has succeeded.
 func (x *exchange) finish() error {
-	if !x.begun() {
-		x.begin(http.StatusOK, x.header)
-	}
 	x.endBody()
 	x.fault = x.write()
-	x.setHeader(x.header) // for the trailers
+	maps.Copy(x.rw.Header(), x.trailer)
 	x.concluded = x.fault == nil
 	return x.fault
 }
@@ -136,7 +135,11 @@ func (x *exchange) refuse(status int) {
 func (x *exchange) interrupt() {
 	x.torn, x.severed = true, true
 	from, served := originOf(x.r)
-	x.task.follow(from.life)
+	life := from.life
+	if deadline, ok := x.ctx.Deadline(); ok {
+		life, x.expire = context.WithDeadline(life, deadline)
+	}
+	x.ctx.follow(life)
 	x.helpers.Go(func() {
 		if served && x.r.ProtoMajor == 1 {
 			reset(from.conn)
@@ -172,8 +175,8 @@ func (x *exchange) endBody() {
 		return
 	}
 	x.body.Close()
-	x.closeIfReading()
-	if x.body.reading.Load() && http.NewResponseController(x.rw).SetReadDeadline(past) != nil {
+	x.readCut = x.readCut || x.body.reading.Load()
+	if x.readCut && http.NewResponseController(x.rw).SetReadDeadline(past) != nil {
 		// Middleware hides the deadlines.
 		if x.r.ProtoMajor > 1 {
 			x.r.Body.Close()
@@ -182,6 +185,7 @@ func (x *exchange) endBody() {
 		}
 	}
 	x.body.wait()
+	x.closeIfStalled()
 }
 
 // close is the last thing that ServeHTTP does, even in a panic.
@@ -191,7 +195,12 @@ func (x *exchange) close() {
 	} else if !x.concluded {
 		x.endBody()
 	}
-	x.task.release()
+	if x.ctx.unfollow != nil {
+		x.ctx.unfollow()
+	}
+	if x.expire != nil {
+		x.expire()
+	}
 	if form := x.inner.MultipartForm; form != nil && form != x.r.MultipartForm {
 		_ = form.RemoveAll() // net/http does that only for the request that it made
 	}

@@ -38,7 +38,7 @@ func Fetch(co *aio.Co, client *http.Client, r *http.Request, use func(*http.Resp
 		if err != nil {
 			return err
 		}
-		body := aioio.NewReader(explained{response.Body, f.life.ctx})
+		body := aioio.NewReader(explained{response.Body, f.ctx})
 		defer body.Close()
 		return use(response, body)
 	}, 2*closeBound, func(error) error {
@@ -57,7 +57,8 @@ type fetch struct {
 
 	mu       sync.Mutex
 	over     bool
-	life     tether    // zero unless send has begun
+	ctx      context.Context
+	release  func()    // nil unless send has begun
 	download io.Closer // nil unless there is a response
 }
 
@@ -69,8 +70,8 @@ func (f *fetch) send(call context.Context) (*http.Response, error) {
 	}
 
 	own := f.r.Context()
-	f.life.tie(bothValues{call, context.WithoutCancel(own)}, own)
-	ctx := f.life.ctx
+	ctx, release := endingWith(bothValues{call, context.WithoutCancel(own)}, own)
+	f.ctx, f.release = ctx, release
 
 	// HTTP/1 does not give a request up while a Read of its body is blocked, as one of a pipe
 	// can be. A body that can be had again is in memory.
@@ -93,13 +94,38 @@ func (f *fetch) close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.over = true
-	if f.life.ctx != nil {
-		f.life.release()
+	if f.release != nil {
+		f.release()
 	} else if f.r.Body != nil {
 		f.r.Body.Close()
 	}
 	if f.download != nil {
 		f.download.Close()
+	}
+}
+
+// endingWith returns a child of parent that also ends when second does, with the same Err.
+func endingWith(parent, second context.Context) (_ context.Context, release func()) {
+	expire := context.CancelFunc(func() {})
+	deadline, expires := second.Deadline()
+	if expires {
+		parent, expire = context.WithDeadline(parent, deadline)
+	}
+	ctx, cancel := context.WithCancelCause(parent)
+	ended := func() {
+		// Only the timer can say DeadlineExceeded, so nothing may overtake it.
+		if !expires || !errors.Is(second.Err(), context.DeadlineExceeded) {
+			cancel(context.Cause(second))
+		}
+	}
+	if second.Err() != nil {
+		ended()
+	}
+	stop := context.AfterFunc(second, ended)
+	return ctx, func() {
+		stop()
+		cancel(nil)
+		expire()
 	}
 }
 

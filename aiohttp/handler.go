@@ -28,7 +28,7 @@ func Handler(l *aio.Loop, fn func(co *aio.Co, w *Writer, r *http.Request) error)
 		v.w.out.open(rw, r)
 		defer v.w.out.close()
 		defer unwrapAbort()
-		v.conclude(l.Do(v.w.out.task.ctx, v.run))
+		v.conclude(l.Do(&v.w.out.ctx, v.run))
 	})
 }
 
@@ -36,13 +36,19 @@ func Handler(l *aio.Loop, fn func(co *aio.Co, w *Writer, r *http.Request) error)
 type visit struct {
 	fn       func(*aio.Co, *Writer, *http.Request) error
 	w        Writer
-	logger   *slog.Logger // nil if the task never ran
+	logger   *slog.Logger // nil if fn never ran
 	returned bool
 	cause    error // of the cancellation that unwound it
 }
 
 func (v *visit) run(co *aio.Co) error {
+	if err := v.w.out.r.Context().Err(); err != nil {
+		return err
+	}
 	v.logger = co.Logger()
+	// Watching the client costs much of what a small request does, and a task that never
+	// suspends cannot be cancelled. So that begins on the next turn.
+	defer co.After(0, v.w.out.watchClient)()
 	defer v.w.end()
 	err := co.Catch(func() error { return v.fn(co, &v.w, v.w.out.inner) }, func(cause error) error {
 		v.cause = cause

@@ -447,3 +447,29 @@ func TestTheTaskHasTheRequestsValuesAndDeadline(t *testing.T) {
 		}
 	})
 }
+
+func TestTheRequestsDeadlineOutlivesACancelledWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		began := time.Now()
+		serveSlowly(ctx, t, aio.Start(t.Context()), func(co *aio.Co, w *aiohttp.Writer, _ *http.Request) error {
+			_ = co.Timeout(time.Millisecond, func() error { return say(co, w, "slow") })
+			co.Sleep(time.Hour)
+			return nil
+		})
+		if took := time.Since(began); took != time.Minute {
+			t.Errorf("the handler ran for %v", took)
+		}
+	})
+}
+
+func TestARequestThatHasEndedStartsNoHandler(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	w := httptest.NewRecorder()
+	aiohttp.Handler(aio.Start(t.Context()), func(*aio.Co, *aiohttp.Writer, *http.Request) error { return nil }).ServeHTTP(w, request(ctx, "/", nil))
+	if w.Code != http.StatusServiceUnavailable {
+		t.Errorf("status = %d", w.Code)
+	}
+}

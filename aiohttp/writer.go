@@ -36,9 +36,10 @@ type Writer struct {
 // if they are trailers. It never suspends.
 func (w *Writer) Header() http.Header {
 	if w.header == nil {
-		if w.header = w.out.preset.Clone(); w.header == nil {
-			w.header = http.Header{}
-		}
+		w.header = w.out.preset.Clone()
+	}
+	if w.header == nil {
+		w.header = http.Header{}
 	}
 	return w.header
 }
@@ -51,7 +52,7 @@ func (w *Writer) WriteHeader(status int) {
 		panic(fmt.Sprintf("aiohttp: WriteHeader was called with %d; a status has three digits", status))
 	}
 	if w.err == nil && !w.out.begun() && status >= http.StatusOK {
-		w.out.begin(status, w.header)
+		w.out.status, w.out.header = status, w.header.Clone()
 		w.room = math.MaxInt64
 		if declared := w.header["Content-Length"]; len(declared) > 0 {
 			if length, err := strconv.ParseUint(declared[0], 10, 63); err == nil {
@@ -143,8 +144,10 @@ func (w *Writer) end() {
 	}
 	// A task that outlives the handler may still change the header, so that goroutine
 	// cannot share it.
-	if !w.out.begun() || hasTrailers(w.header) {
+	if !w.out.begun() {
 		w.out.header = w.header.Clone()
+	} else if hasTrailers(w.header) {
+		w.out.trailer = w.header.Clone()
 	}
 	w.err = errEnded
 }
