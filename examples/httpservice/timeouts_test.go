@@ -135,7 +135,7 @@ func (tr *trial) call(co *aio.Co, overSocket bool, stop func()) error {
 			conn, _, err := websocket.Dial(ctx, tr.url+"/socket", &websocket.DialOptions{HTTPClient: tr.client}) //nolint:bodyclose // conn has it
 			return conn, err
 		})
-	}, func(conn *websocket.Conn) { _ = conn.CloseNow() })
+	}, func(conn *websocket.Conn) { go func() { _ = conn.CloseNow() }() })
 	defer sockets.Close()
 	ask := tr.fetch
 	if overSocket {
