@@ -1,10 +1,11 @@
 // Package analyzer holds the checks of the aiovet command, for use in any driver
 // of [golang.org/x/tools/go/analysis].
 //
-// The checks share two models of a package. A function's role (roles.go) says where
+// The checks share models of a package. A function's role (roles.go) says where
 // it runs: in place, in a new task, on a goroutine. Its effects (effects.go) say
-// what calling it does: block, suspend, recover. Where either is unknown, a check
-// says nothing.
+// what calling it does: block, suspend, recover. Three more follow values: what a
+// function does about an error (trial.go), what it takes and releases (holds.go), and
+// which of its results need a ctx (ties.go). Where one is unknown, a check says nothing.
 package analyzer
 
 import (
@@ -35,12 +36,15 @@ var checks = []struct {
 	{"lock", (*checker).checkLocks},
 	{"recover", (*checker).checkRecover},
 	{"outcome", (*checker).checkOutcome},
+	{"release", (*checker).checkRelease},
+	{"outcome", (*checker).checkFragile},
 	{"defer", (*checker).checkDeferredSuspension},
 	{"dropped", (*checker).checkDropped},
 	{"yield", (*checker).checkYield},
 	{"capture", (*checker).checkCapture},
 	{"cancel", (*checker).checkCancel},
 	{"outlive", (*checker).checkOutlive},
+	{"misuse", (*checker).checkMisuse},
 }
 
 // A checker runs one check on one package.
@@ -48,6 +52,7 @@ type checker struct {
 	*model
 	pass     *analysis.Pass
 	check    string
+	report   func(analysis.Diagnostic)
 	reported map[analysis.Range]bool
 }
 
@@ -60,15 +65,19 @@ func run(pass *analysis.Pass) (any, error) {
 		})
 	}
 	for _, check := range checks {
-		c := &checker{m, pass, check.name, map[analysis.Range]bool{}}
+		c := &checker{m, pass, check.name, pass.Report, map[analysis.Range]bool{}}
 		for _, f := range m.functions {
 			// Package aio builds the safe forms out of the unsafe ones.
-			if pass.Pkg.Path() != aioPath || strings.HasSuffix(pass.Fset.File(f.body.Pos()).Name(), "_test.go") {
+			if pass.Pkg.Path() != aioPath || c.isTest(f) {
 				check.run(c, f)
 			}
 		}
 	}
 	return nil, nil
+}
+
+func (c *checker) isTest(f *function) bool {
+	return strings.HasSuffix(c.pass.Fset.File(f.body.Pos()).Name(), "_test.go")
 }
 
 func (c *checker) reportf(at analysis.Range, format string, args ...any) {
@@ -85,5 +94,5 @@ func (c *checker) reportFix(at analysis.Range, fix *analysis.SuggestedFix, forma
 	if fix != nil {
 		d.SuggestedFixes = []analysis.SuggestedFix{*fix}
 	}
-	c.pass.Report(d)
+	c.report(d)
 }

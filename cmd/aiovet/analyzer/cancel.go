@@ -38,10 +38,7 @@ func (c *checker) checkCancel(f *function) {
 
 // isMain reports whether f is a loop's main task, whose end joins all the others.
 func (c *checker) isMain(f *function) bool {
-	uses := c.mentions[f.object]
-	if f.object == nil {
-		uses = []cursor{f.at}
-	}
+	uses := c.usesOf(f)
 	return f.co != nil && len(uses) > 0 && !slices.ContainsFunc(uses, func(use cursor) bool { return c.roleOf(use)&mainTask == 0 })
 }
 

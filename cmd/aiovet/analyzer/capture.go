@@ -11,7 +11,8 @@ import (
 const useDo = "take co.Loop() beforehand, and hand the work over with aio.Do"
 
 // loopBound are the methods that only a loop's own tasks and callbacks may call.
-var loopBound = names(`aio.Task.* aio.Future.* aio.Handle.* aio.Awaitable.* aio.Group.* aio.Deadline.* aio.WaitQueue.* aiosync.*`)
+var loopBound = names(`aio.Task.* aio.Future.* aio.Handle.* aio.Awaitable.* aio.Group.*
+	aio.Deadline.* aio.Defers.* aio.WaitQueue.* aiosync.* aioio.Reader.* aioio.Writer.* aiohttp.Writer.*`)
 
 // checkCapture reports a Co that is used outside its task, and what else belongs to
 // a loop and is used on a goroutine.
@@ -69,11 +70,29 @@ func (c *checker) boundary(f *function, v *types.Var) (crossed *function, r role
 		switch outer := c.roleOf(f.at); {
 		case outer&(newTask|goroutine) != 0:
 			return f, outer
+		case outer == protected && c.addedByChild(f, v):
+			return f, newTask
 		case outer&callback != 0 && crossed == nil:
 			crossed, r = f, outer
 		}
 	}
 	return crossed, r
+}
+
+// addedByChild reports whether f is a cleanup that the task of co adds to the Defers
+// of another task, which is the one to run it.
+func (c *checker) addedByChild(f *function, co *types.Var) bool {
+	add := f.at.Parent().Node()
+	if c.callee(add) != "aio.Defers.Add" {
+		return false
+	}
+	defers := c.variable(receiver(add.(*ast.CallExpr)))
+	for f = f.parent; defers != nil && f != nil && !f.declares(defers); f = f.parent {
+		if f.co == co {
+			return c.roleOf(f.at)&newTask != 0
+		}
+	}
+	return false
 }
 
 // ownCoFix makes use, a mention of another task's Co, refer to the Co of task.

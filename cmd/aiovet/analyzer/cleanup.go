@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"go/ast"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 )
@@ -12,12 +13,12 @@ func (c *checker) checkDeferredSuspension(f *function) {
 		return
 	}
 	for _, step := range f.steps {
-		if !isDeferred(step) || !c.effectsOf(step).Exposed {
+		if !isDeferred(step) || !c.waitsExposed(step) {
 			continue
 		}
 		if lit, ok := step.Node().(*ast.CallExpr).Fun.(*ast.FuncLit); ok {
 			for _, inner := range c.byNode[lit].steps {
-				if c.effectsOf(inner).Exposed {
+				if c.waitsExposed(inner) {
 					step = inner
 					break
 				}
@@ -28,14 +29,21 @@ func (c *checker) checkDeferredSuspension(f *function) {
 	}
 }
 
+func (c *checker) waitsExposed(step cursor) bool {
+	e := c.effectsOf(step)
+	return e.Suspends && e.Exposed
+}
+
 // isProtected reports whether f runs only inside a Cleanup.
-func (c *checker) isProtected(f *function) bool {
-	for ; f != nil; f = f.parent {
-		if r := c.roleOf(f.at); r != inPlace {
-			return r == protected
-		}
+func (c *checker) isProtected(f *function, callees ...*function) bool {
+	if f == nil || slices.Contains(callees, f) {
+		return false
 	}
-	return false
+	uses := c.usesOf(f)
+	return len(uses) > 0 && !slices.ContainsFunc(uses, func(use cursor) bool {
+		r := c.roleOf(use)
+		return r != protected && (r != inPlace || !c.isProtected(c.enclosing(use), append(callees, f)...))
+	})
 }
 
 // checkDropped reports a Cleanup or Finally whose error goes nowhere.
@@ -48,8 +56,9 @@ func (c *checker) checkDropped(f *function) {
 		case "aio.Co.Cleanup":
 			c.reportf(step.Node(), "the error of Cleanup is dropped, so cleanup that fails or runs out of time goes unseen; "+
 				"handle it, or use Co.Finally, which carries it through a cancellation")
-		case "aio.Co.Finally":
-			c.reportf(step.Node(), "the error of Finally is dropped, so a failure of its body or its cleanup goes unseen; return or handle it")
+		case "aio.Co.Finally", "aio.Co.Defers":
+			c.reportf(step.Node(), "the error of %s is dropped, so a failure of its body or its cleanup goes unseen; return or handle it",
+				bareName(step.Node().(*ast.CallExpr)))
 		}
 	}
 }

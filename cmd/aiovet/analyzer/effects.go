@@ -12,7 +12,7 @@ import (
 type effects struct {
 	Blocks   string // the operation that blocks, unless that is reported where it stands
 	Suspends bool
-	Exposed  bool // it suspends outside any Cleanup
+	Exposed  bool // a cancellation can unwind it: it is under no Cleanup or Intercept
 	Recovers bool // if deferred, it may stop a cancellation
 	Swallows bool // it defers a function that Recovers
 }
@@ -20,15 +20,20 @@ type effects struct {
 // A summary is what other packages know of a function.
 type summary struct {
 	Effects effects
-	Params  []role // how it runs each of its arguments
+	Params  []role   // how it runs each of its arguments
+	Choices []choice // what it does about each of them
+	Holds   []exportedHold
+	Fragile bool // its cleanup goes wrong if a function that it is given unwinds
+	Ties    ties
 }
 
 func (*summary) AFact() {}
 
 var (
 	suspension    = effects{Suspends: true, Exposed: true}
-	neverSuspends = names(`aio.Co.Go aio.Co.After aio.Co.Cancelling aio.Co.Uncancel aio.Co.Checkpoint
-		aio.Co.Loop aio.Co.Name aio.Co.Values aio.NewFuture aio.Spawn`)
+	neverSuspends = names(`aio.Co.Go aio.Co.After aio.Co.Cancelling aio.Co.Uncancel aio.Co.Watch
+		aio.Co.Loop aio.Co.Logger aio.Co.Name aio.Co.Values aio.NewFuture aio.Spawn`)
+	onlyThrows = names(`aio.Co.Checkpoint aio.Co.Rethrow`)
 )
 
 // then returns the effects of doing e and making a call that has next.
@@ -80,19 +85,20 @@ func (m *model) effectsOf(step cursor) effects {
 
 func (m *model) callEffects(step cursor, call *ast.CallExpr) effects {
 	e, name := m.valueEffects(call.Fun), m.callee(call)
-	if m.usesSlowStream(call) {
+	if m.usesStream(call, m.isSlowStream) {
 		e.Blocks = short(name)
 	}
+	e.Suspends = e.Suspends || m.usesStream(call, m.isView)
 	for i, arg := range call.Args {
-		r := m.roleOf(step.ChildAt(edge.CallExpr_Args, i))
-		if r&here == 0 {
+		r := m.fullRole(step.ChildAt(edge.CallExpr_Args, i))
+		if r&here == 0 || name == "aio.Defers.Add" {
 			continue
 		}
 		inner := m.valueEffects(arg)
 		if scopes.has(name) && m.isOpaque(arg) {
 			inner = suspension
 		}
-		inner.Exposed = inner.Exposed && r&here != protected
+		inner.Exposed = inner.Exposed && r&here != protected && r&intercepted == 0
 		e = e.then(inner)
 	}
 	return e
@@ -108,6 +114,10 @@ func (m *model) valueEffects(fun ast.Expr) effects {
 	switch {
 	case adviceFor(name) != "":
 		return effects{Blocks: short(name)}
+	case onlyThrows.has(name):
+		return effects{Exposed: true}
+	case name == "aio.Co.Defers":
+		return effects{Suspends: true}
 	case neverSuspends.has(name), scopes.has(name) && name != "aio.Co.Group":
 		return effects{}
 	case fn != nil && packageKey(fn.Pkg()) == "aio" && fn.Exported():
@@ -139,11 +149,11 @@ func (m *model) isOpaque(fun ast.Expr) bool {
 // mayUnwind reports whether a cancellation can be thrown from a step of f. A function
 // that a task's code is handed may well have captured the Co.
 func (m *model) mayUnwind(f *function, step cursor) bool {
-	if m.effectsOf(step).Exposed || m.callee(step.Node()) == "aio.Co.Checkpoint" {
+	if m.effectsOf(step).Exposed {
 		return true
 	}
 	call, ok := step.Node().(*ast.CallExpr)
-	if !ok || !m.onLoop(f) {
+	if !ok || !f.supposed && !m.onLoop(f) {
 		return false
 	}
 	v := m.variable(call.Fun)

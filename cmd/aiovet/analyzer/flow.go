@@ -1,9 +1,12 @@
 package analyzer
 
 import (
+	"cmp"
 	"go/ast"
+	"go/token"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/cfg"
 )
 
@@ -54,10 +57,7 @@ func (m *model) walk(f *function, from ast.Node, visit func(ast.Node) bool, bran
 func (m *model) stepsAfter(f *function, from ast.Node, stop func(cursor) bool) []cursor {
 	var reached []cursor
 	m.walk(f, from, func(n ast.Node) bool {
-		for _, step := range f.steps {
-			if !within(anchor(step).Pos(), n) {
-				continue
-			}
+		for _, step := range f.stepsIn(n) {
 			if stop != nil && stop(step) {
 				return false
 			}
@@ -68,12 +68,59 @@ func (m *model) stepsAfter(f *function, from ast.Node, stop func(cursor) bool) [
 	return reached
 }
 
+// stepsIn returns the steps in a node of f's graph, in the order in which they run.
+func (f *function) stepsIn(n ast.Node) (steps []cursor) {
+	for _, step := range f.steps {
+		if within(anchor(step).Pos(), n) {
+			steps = append(steps, step)
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b cursor) int { return int(anchor(a).End() - anchor(b).End()) })
+	return steps
+}
+
 // anchor returns the part of a step that stands for it in the control-flow graph.
 func anchor(step cursor) ast.Node {
 	if loop, ok := step.Node().(*ast.RangeStmt); ok {
 		return loop.X
 	}
 	return step.Node()
+}
+
+// failedError returns the error that is not nil when at runs, if at is on an error
+// path of its function. Otherwise it returns nil.
+func (m *model) failedError(at cursor) (err ast.Expr) {
+	for ; err == nil && at.Node() != nil && m.byNode[at.Node()] == nil; at = at.Parent() {
+		switch parent := at.Parent().Node(); at.ParentEdgeKind() {
+		case edge.IfStmt_Body:
+			err = m.comparedError(parent.(*ast.IfStmt).Cond, token.NEQ)
+		case edge.IfStmt_Else:
+			err = m.comparedError(parent.(*ast.IfStmt).Cond, token.EQL)
+		case edge.CaseClause_Body:
+			if list := parent.(*ast.CaseClause).List; len(list) == 1 {
+				err = m.comparedError(list[0], token.NEQ)
+			}
+		case edge.BlockStmt_List:
+			for _, earlier := range parent.(*ast.BlockStmt).List[:at.ParentEdgeIndex()] {
+				if exit, ok := earlier.(*ast.IfStmt); ok && err == nil && endsInReturn(exit.Body) {
+					err = m.comparedError(exit.Cond, token.EQL)
+				}
+			}
+		}
+	}
+	return err
+}
+
+// comparedError returns an error that cond, or a part of it, compares with nil by op.
+func (m *model) comparedError(cond ast.Expr, op token.Token) ast.Expr {
+	switch e, ok := ast.Unparen(cond).(*ast.BinaryExpr); {
+	case !ok:
+	case e.Op == token.LOR, e.Op == token.LAND && op == token.NEQ:
+		return cmp.Or(m.comparedError(e.X, op), m.comparedError(e.Y, op))
+	case e.Op == op && m.info.Types[e.Y].IsNil() && isError(m.info.TypeOf(e.X)):
+		return e.X
+	}
+	return nil
 }
 
 func endsInReturn(block *ast.BlockStmt) bool {

@@ -39,6 +39,7 @@ type model struct {
 	reads     map[*types.Var][]cursor  // the identifier, or the selector of a field
 	writes    map[*types.Var][]binding // to variables and fields
 	varRoles  map[*types.Var]role
+	bound     map[ast.Expr]tie // by the value of a binding
 	ignores   ignores
 }
 
@@ -53,7 +54,14 @@ type function struct {
 	co      *types.Var // its *aio.Co parameter, if it has one
 	steps   []cursor   // its own calls and channel operations, not those of its literals
 	effects effects
-	graph   *cfg.CFG
+
+	supposed bool // for the moment, the functions that it is given are taken to unwind
+
+	// These are nil until they are asked for.
+	graph  *cfg.CFG
+	onLoop *bool
+	holds  *[]hold
+	ties   *ties
 }
 
 // A binding gives a variable a value: the result'th of an expression, or with
@@ -74,6 +82,7 @@ func buildModel(pass *analysis.Pass) (any, error) {
 		mentions: map[*types.Func][]cursor{},
 		reads:    map[*types.Var][]cursor{},
 		writes:   map[*types.Var][]binding{},
+		bound:    map[ast.Expr]tie{},
 		varRoles: map[*types.Var]role{},
 	}
 	if isStandard(pass) {
@@ -110,10 +119,12 @@ func (m *model) exportSummaries(pass *analysis.Pass) {
 		if f.object == nil || !f.object.Exported() {
 			continue
 		}
-		s, known := summary{Effects: f.effects}, f.effects != effects{}
+		s := summary{Effects: f.effects, Holds: m.exportHolds(f), Fragile: m.isFragile(f), Ties: m.tiesOf(f)}
+		known := s.Effects != effects{} || s.Holds != nil || s.Fragile || s.Ties != ties{}
 		for param := range f.sig.Params().Variables() {
-			r := m.variableRole(param)
-			s.Params, known = append(s.Params, r), known || r != 0
+			r, c := m.variableRole(param), m.choiceBy(f, param)
+			s.Params, s.Choices = append(s.Params, r), append(s.Choices, c)
+			known = known || r != 0 || c != choice{}
 		}
 		if known {
 			pass.ExportObjectFact(f.object, &s)
@@ -190,6 +201,14 @@ func (m *model) enclosing(at cursor) *function {
 	return nil
 }
 
+// usesOf returns the expressions in this package that stand for f.
+func (m *model) usesOf(f *function) []cursor {
+	if f.object == nil {
+		return []cursor{f.at}
+	}
+	return m.mentions[f.object]
+}
+
 // variable returns the variable or field that e names, or nil.
 func (m *model) variable(e ast.Expr) *types.Var {
 	if sel, ok := ast.Unparen(e).(*ast.SelectorExpr); ok {
@@ -201,6 +220,16 @@ func (m *model) variable(e ast.Expr) *types.Var {
 		}
 	}
 	return nil
+}
+
+// lastBinding returns the assignment to e's variable that is nearest before e.
+func (m *model) lastBinding(e ast.Expr) (last binding, ok bool) {
+	for _, b := range slices.Backward(m.writes[m.variable(e)]) {
+		if b.value.End() <= e.Pos() {
+			return b, true
+		}
+	}
+	return last, ok
 }
 
 // origin follows local variables that are assigned once, back to their value.
@@ -280,6 +309,23 @@ func (f *function) calls() iter.Seq2[cursor, *ast.CallExpr] {
 }
 
 func (f *function) declares(v *types.Var) bool { return within(v.Pos(), f.at.Node()) }
+
+// input returns the position of v among f's parameters, with -1 for the receiver.
+func (f *function) input(v *types.Var) (i int, ok bool) {
+	i = slices.Index(slices.Collect(f.sig.Params().Variables()), v)
+	return i, i >= 0 || v != nil && v == f.sig.Recv()
+}
+
+// argument returns what call passes as its callee's i'th input, or nil.
+func argument(call *ast.CallExpr, i int) ast.Expr {
+	switch {
+	case i < 0:
+		return receiver(call)
+	case i < len(call.Args):
+		return call.Args[i]
+	}
+	return nil
+}
 
 func within(pos token.Pos, n ast.Node) bool { return n.Pos() <= pos && pos < n.End() }
 

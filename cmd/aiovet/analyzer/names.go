@@ -15,8 +15,8 @@ func packageKey(pkg *types.Package) string {
 		return ""
 	case pkg.Path() == aioPath:
 		return "aio"
-	case pkg.Path() == aioPath+"/aiosync":
-		return "aiosync"
+	case strings.HasPrefix(pkg.Path(), aioPath+"/aio"):
+		return pkg.Path()[len(aioPath)+1:]
 	}
 	return pkg.Path()
 }
@@ -57,6 +57,22 @@ func spelled(fun ast.Expr) string {
 func isCo(t types.Type) bool { return typeName(t) == "aio.Co" }
 
 func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+func isBool(t types.Type) bool {
+	basic := underlying[*types.Basic](t)
+	return basic != nil && basic.Info()&types.IsBoolean != 0
+}
+
+// bareName returns the last word of what call calls: "Close" for conn.Close().
+func bareName(call *ast.CallExpr) string {
+	switch fun := ast.Unparen(call.Fun).(type) {
+	case *ast.Ident:
+		return fun.Name
+	case *ast.SelectorExpr:
+		return fun.Sel.Name
+	}
+	return ""
+}
 
 func coParam(sig *types.Signature) *types.Var {
 	for v := range sig.Params().Variables() {

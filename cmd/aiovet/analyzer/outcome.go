@@ -2,143 +2,171 @@ package analyzer
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
-	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
 )
 
-var (
-	// tells matches the names of calls that may be made on a false belief without harm.
-	tells = regexp.MustCompile(`^(Debug|Info|Warn|Error|Fatal|Log|Print|Fprint|Trace)|^Err$`)
-	// computes are the calls that do nothing themselves, though their arguments may.
-	computes = names(`fmt.Errorf fmt.Sprint* errors.* cmp.* time.* strings.* strconv.* len cap append`)
-	// undoes matches the names of calls whose being skipped leaves something behind.
-	undoes = regexp.MustCompile(`(?i)^(roll_?back|close|abort|release|remove|delete|nac?k|unlock|cancel|stop|kill|undo|clean|discard|requeue|revert|destroy|tear)`)
-)
-
-// checkOutcome reports a deferred call that takes a nil error for success, in a
-// function that a cancellation can unwind with the error still nil.
+// checkOutcome reports a deferred call that takes an unwinding for success. It tries
+// the call twice, with f's variables as a cancellation leaves them and as an error at
+// the same place would. The first may do nothing more, and undo nothing less.
 func (c *checker) checkOutcome(f *function) {
-	for _, step := range f.steps {
-		if !isDeferred(step) {
+	for step, call := range f.calls() {
+		if !isDeferred(step) || !c.unwindsAfter(f, step) {
 			continue
 		}
-		call := step.Node().(*ast.CallExpr)
-		deferred := c.resolve(call.Fun)
-		if deferred == nil || c.everCalls(deferred.at, "recover", "aio.Co.Cancelling") {
+		unwound, failed := map[*types.Var]truth{}, map[*types.Var]truth{}
+		var misleading []*types.Var
+		for _, v := range c.assignedIn(f, call) {
+			if unwound[v], failed[v] = c.endings(f, step, v); unwound[v] != failed[v] {
+				misleading = append(misleading, v)
+			}
+		}
+		if misleading == nil {
 			continue
 		}
-		for at := range deferred.at.Preorder((*ast.IfStmt)(nil), (*ast.CaseClause)(nil)) {
-			cond, success, failure := branchesOf(at)
-			tested, whenNil := c.nilTest(cond)
-			if !whenNil {
-				success, failure = failure, success
-			}
-			err := c.outerError(f, call, deferred, tested)
-			if err == nil || !c.actsOnOutcome(success, failure) || !c.unwindsAfter(f, step) {
-				continue
-			}
-			if !isA[*ast.FuncLit](call.Fun) {
-				cond = call
-			}
-			c.reportf(cond, "a cancellation unwinds with %s still nil, so this deferred call takes it for success; "+
-				"use Co.Finally, whose cleanup is given the outcome", err.Name())
-			break
+		extra, skipped := c.contrast(unwound, failed, func(t *trial) { t.call(call) })
+		wrong := weightiest(skipped)
+		if len(extra) > 0 {
+			wrong = extra[0]
+		} else if !wrong.deed.undoes() {
+			continue
 		}
+		at, v := c.culprit(misleading, wrong.via, call)
+		state := "nil"
+		if isBool(v.Type()) {
+			state = map[bool]string{true: "true", false: "false"}[unwound[v].yes]
+		}
+		c.reportf(at, "a cancellation unwinds with %s still %s, so this deferred call takes it for success; "+
+			"use Co.Finally, whose cleanup is given the outcome", v.Name(), state)
 	}
 }
 
-// branchesOf returns the condition of an if or a case, and the statements that run
-// only when it is true and only when it is not.
-func branchesOf(at cursor) (cond ast.Expr, then, otherwise []ast.Stmt) {
-	var later []ast.Stmt
-	if block, ok := at.Parent().Node().(*ast.BlockStmt); ok {
-		later = block.List[at.ParentEdgeIndex()+1:]
-	}
-	switch n := at.Node().(type) {
-	case *ast.CaseClause:
-		if len(n.List) == 1 {
-			return n.List[0], n.Body, later
+// culprit returns the first mention of one of vars in the first of places that has
+// one, or else the last place.
+func (c *checker) culprit(vars []*types.Var, places ...ast.Node) (ast.Node, *types.Var) {
+	for _, place := range places {
+		for n := range ast.Preorder(place) {
+			if id, ok := n.(*ast.Ident); ok && slices.Contains(vars, c.variable(id)) {
+				return id, c.variable(id)
+			}
 		}
-	case *ast.IfStmt:
-		if n.Else != nil {
-			otherwise = []ast.Stmt{n.Else}
-		} else if endsInReturn(n.Body) {
-			otherwise = later
-		}
-		return n.Cond, n.Body.List, otherwise
 	}
-	return nil, nil, nil
+	return places[len(places)-1], vars[len(vars)-1]
 }
 
-// nilTest returns the error that cond compares with nil, and whether cond needs it
-// to be nil. Other comparisons with nil may be joined to it by &&; anything else may
-// be a flag that tells a return from an unwinding, so tested is then nil.
-func (c *checker) nilTest(cond ast.Expr) (tested ast.Expr, whenNil bool) {
-	pending := []ast.Expr{cond}
-	for len(pending) > 0 {
-		e, ok := ast.Unparen(pending[0]).(*ast.BinaryExpr)
-		switch pending = pending[1:]; {
-		case ok && e.Op == token.LAND:
-			pending = append(pending, e.X, e.Y)
-		case !ok || !c.info.Types[e.Y].IsNil():
-			return nil, false
-		case isError(c.info.TypeOf(e.X)):
-			tested, whenNil = e.X, e.Op == token.EQL
+// assignedIn returns f's results, and the variables and fields that f declares or
+// assigns outside the deferred call.
+func (c *checker) assignedIn(f *function, deferred *ast.CallExpr) []*types.Var {
+	vars := slices.Collect(f.sig.Results().Variables())
+	for at := range f.at.Preorder((*ast.Ident)(nil)) {
+		v := c.variable(at.Node().(*ast.Ident))
+		if at.ParentEdgeKind() == edge.SelectorExpr_Sel {
+			at = at.Parent()
+		}
+		kind := at.ParentEdgeKind()
+		if v != nil && (kind == edge.AssignStmt_Lhs || kind == edge.ValueSpec_Names) && !within(at.Node().Pos(), deferred) &&
+			!slices.Contains(vars, v) && (!f.declares(v) || c.declarer(f, v) == f) {
+			vars = append(vars, v)
 		}
 	}
-	return tested, whenNil
+	return vars
 }
 
-// outerError returns the error variable of f that tested, in the deferred function,
-// reads directly or through a pointer. It returns nil for one that the deferred
-// function has just set, or that starts out as a failure.
-func (c *checker) outerError(f *function, call *ast.CallExpr, deferred *function, tested ast.Expr) *types.Var {
-	v := c.variable(tested)
-	if star, ok := tested.(*ast.StarExpr); ok {
-		i := slices.Index(slices.Collect(deferred.sig.Params().Variables()), c.variable(star.X))
-		if i < 0 || i >= len(call.Args) || !isA[*ast.UnaryExpr](call.Args[i]) {
-			return nil
-		}
-		v = c.variable(call.Args[i].(*ast.UnaryExpr).X)
+// declarer returns the innermost function, f or one in it, that declares v.
+func (c *checker) declarer(f *function, v *types.Var) *function {
+	at, _ := f.at.FindByPos(v.Pos(), v.Pos())
+	for inner := range at.Enclosing((*ast.FuncLit)(nil)) {
+		return c.byNode[inner.Node()]
 	}
-	if v == nil || !isError(v.Type()) || !f.declares(v) || deferred.declares(v) || v.Kind() == types.ParamVar {
-		return nil
-	}
+	return f
+}
+
+// endings returns whether v is set when the deferred call runs: after a cancellation,
+// and after an error.
+func (c *checker) endings(f *function, deferred cursor, v *types.Var) (unwound, failed truth) {
+	var ordinary []binding
+	changes := v.Kind() == types.ResultVar && f.declares(v)
 	for _, b := range c.writes[v] {
-		sentinel, name := c.variable(b.value), c.callee(b.value)
-		failed := sentinel != nil && sentinel.Kind() == types.PackageVar || name == "errors.New" || name == "fmt.Errorf"
-		if failed && b.at.Parent().Parent().Node() == f.body && b.value.Pos() < call.Pos() ||
-			within(b.value.Pos(), deferred.body) && b.value.Pos() < tested.Pos() && name != "errors.Join" && name != "fmt.Errorf" {
-			return nil
+		if !f.at.Contains(b.at) || deferred.Contains(b.at) {
+			continue
+		}
+		later := b.at.Node().Pos() > deferred.Node().Pos()
+		changes = changes || later
+		set, plain := c.literal(b.value)
+		switch writer := c.enclosing(b.at); {
+		case c.isHandler(writer):
+			return either, either
+		case c.failedError(b.at) != nil:
+			if plain && later {
+				failed = failed.union(set)
+			}
+		case writer != f && isDeferred(writer.at.Parent()):
+			if plain && later {
+				return either, either
+			}
+		default:
+			ordinary = append(ordinary, b)
+			if set := c.givenErrors(b.value, true); later && set != c.givenErrors(b.value, false) {
+				failed = failed.union(set)
+			}
 		}
 	}
-	return v
+	switch {
+	case !c.stands(f, deferred, nil, ordinary):
+	case isError(v.Type()), f.declares(v) && v.Kind() != types.ParamVar && v.Kind() != types.RecvVar:
+		unwound = exactly(false)
+	case failed != truth{}:
+		unwound = failed.not() // or f would have no need to set it
+	default:
+		unwound = either
+	}
+	for _, b := range ordinary {
+		if c.stands(f, deferred, b.at.Node(), ordinary) {
+			unwound = unwound.union(c.givenErrors(b.value, false))
+		}
+	}
+	switch {
+	case isError(v.Type()) && changes:
+		return exactly(!unwound.no), exactly(true)
+	case isError(v.Type()), unwound == truth{}:
+		return either, either
+	case isBool(v.Type()) && unwound != either && failed != truth{}:
+		return unwound, failed
+	}
+	return unwound, unwound
 }
 
-// actsOnOutcome reports whether success does something that failure does not, or
-// failure undoes something that success does not.
-func (c *checker) actsOnOutcome(success, failure []ast.Stmt) bool {
-	onSuccess, onFailure := c.actions(success), c.actions(failure)
-	return slices.ContainsFunc(onSuccess, func(name string) bool { return !slices.Contains(onFailure, name) }) ||
-		slices.ContainsFunc(onFailure, func(name string) bool { return undoes.MatchString(name) && !slices.Contains(onSuccess, name) })
+// givenErrors returns whether e is set, if the errors that it tests all are, or are not.
+func (c *checker) givenErrors(e ast.Expr, set bool) truth {
+	if known, ok := c.literal(e); ok || !isBool(c.info.TypeOf(e)) {
+		return known
+	}
+	errors := map[*types.Var]truth{}
+	for n := range ast.Preorder(e) {
+		if id, ok := n.(*ast.Ident); ok && c.variable(id) != nil && isError(c.variable(id).Type()) {
+			errors[c.variable(id)] = exactly(set)
+		}
+	}
+	return c.newTrial(errors).evaluate(e)
 }
 
-// actions returns the bare names of what stmts call, other than to tell or compute.
-func (c *checker) actions(stmts []ast.Stmt) (called []string) {
-	ast.Inspect(&ast.BlockStmt{List: stmts}, func(n ast.Node) bool {
-		call, ok := n.(*ast.CallExpr)
-		if !ok || computes.has(c.callee(call)) || c.info.Types[call.Fun].IsType() {
-			return true
-		}
-		name := types.ExprString(call.Fun)
-		if name = name[strings.LastIndex(name, ".")+1:]; tells.MatchString(name) {
-			return false
-		}
-		called = append(called, name)
-		return true
-	})
-	return called
+// stands reports whether a cancellation can come to the deferred call while a variable
+// has the value of one assignment, or its first value if that is nil.
+func (c *checker) stands(f *function, deferred cursor, assignment ast.Node, all []binding) (stands bool) {
+	guarded := c.stepsAfter(f, deferred.Node(), nil)
+	c.walk(f, assignment, func(n ast.Node) bool {
+		stands = stands || slices.ContainsFunc(f.stepsIn(n), func(step cursor) bool {
+			return slices.Contains(guarded, step) && c.mayUnwind(f, step)
+		})
+		return !slices.ContainsFunc(all, func(b binding) bool { return within(b.at.Node().Pos(), n) && c.enclosing(b.at) == f })
+	}, nil)
+	return stands
+}
+
+// isHandler reports whether f is run by a scope that tells it of an unwinding.
+func (m *model) isHandler(f *function) bool {
+	return m.roleOf(f.at) == protected && f.sig.Params().Len() > 0 ||
+		m.callee(f.at.Parent().Node()) == "aio.Co.Catch" && f.at.ParentEdgeIndex() == 1
 }

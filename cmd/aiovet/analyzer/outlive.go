@@ -8,140 +8,87 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 )
 
-// diesWithContext gives the safe form for each type whose values stop working when
-// the context that they were made with ends.
-var diesWithContext = map[string]string{
-	"net/http.Response": "read the body inside the function, and return the data",
-	"net/http.Request":  "send the request inside the function",
-	"io.ReadCloser":     "read it inside the function, and return the data",
-	"database/sql.Rows": "scan the rows inside the function, and return the data",
-	"database/sql.Row":  "scan the row inside the function, and return the data",
-	"database/sql.Tx":   "finish the transaction inside the function, or begin it with context.WithoutCancel",
-	"os/exec.Cmd":       "wait for the command inside the function, or use package aioexec",
-	"context.Context":   "use it only inside the function, or detach it with context.WithoutCancel",
-}
-
-var finishes = names(`Close Commit Rollback Run Wait Output CombinedOutput Scan`)
-
-// checkOutlive reports a value that leaves the function of a Call, and needs its ctx.
+// checkOutlive reports a value that needs the ctx of a Call, and leaves the scope or
+// task with which that ctx ends.
 func (c *checker) checkOutlive(f *function) {
-	const message = "%s needs the ctx of aio.Call, which ends when Call returns; %s"
+	if c.fullRole(f.at)&fenced != 0 {
+		for _, e := range c.exits(f) {
+			if t := c.tieOf(e.value, e.at); c.fence(t) == f && c.isUsedAfter(f, e) {
+				c.reportOutlives(e.value, "this "+short(t.kind), t.kind, f.at)
+			}
+		}
+	}
 	for step, call := range f.calls() {
-		if name := c.callee(call); name != "aio.Call" && name != "aio.CallOrAbandon" || len(call.Args) < 2 {
-			continue
-		}
-		fn := c.resolve(call.Args[1])
-		if fn == nil || c.onlyHeaderUsed(step) {
-			continue
-		}
-		for _, e := range c.leaving(fn) {
-			switch kind := c.boundKind(e, fn); {
-			case kind == "":
-			case fn.parent != nil:
-				c.reportf(e, message, "this "+short(kind), diesWithContext[kind])
-			default:
-				c.reportf(call.Args[1], message, "the "+short(kind)+" that "+spelled(call.Args[1])+" returns", diesWithContext[kind])
+		for i, arg := range call.Args {
+			at := step.ChildAt(edge.CallExpr_Args, i)
+			r, t := c.fullRole(at), c.tiesOfValue(arg)
+			if r&viaCall != 0 {
+				t.ToScope = t.ToArgument
+			}
+			if r&fenced != 0 && t.ToScope != "" && c.funcObject(arg) != nil && c.isNeeded(step, nil) {
+				c.reportOutlives(arg, "the "+short(t.ToScope)+" that "+spelled(arg)+" returns", t.ToScope, at)
 			}
 		}
 	}
 }
 
-// leaving returns the values that fn returns, or stores in a variable outside it.
-func (c *checker) leaving(fn *function) (values []ast.Expr) {
-	for at := range fn.at.Preorder((*ast.ReturnStmt)(nil), (*ast.AssignStmt)(nil)) {
-		switch n := at.Node().(type) {
-		case *ast.ReturnStmt:
-			if len(n.Results) > 0 && c.enclosing(at) == fn {
-				values = append(values, n.Results[0])
-			}
-		case *ast.AssignStmt:
-			v := c.variable(n.Lhs[0])
-			if v != nil && !v.IsField() && (!fn.declares(v) || v.Kind() == types.ResultVar) && !c.isFinished(fn, v) {
-				values = append(values, n.Rhs[0])
-			}
-		}
+func (c *checker) reportOutlives(at ast.Node, what, kind string, body cursor) {
+	owner := "scope"
+	if c.roleOf(body)&newTask != 0 {
+		owner = "task"
 	}
-	return values
+	if call, ok := body.Parent().Node().(*ast.CallExpr); ok {
+		owner += " of " + spelled(call.Fun)
+	}
+	c.reportf(at, "%s needs the ctx of its Call, which ends with the %s; %s in there", what, owner, diesWithContext[kind])
 }
 
-// boundKind returns the type of what, in e, depends on Call's ctx, or else "". e is in
-// the last of chain, a series of functions through which the ctx has been passed.
-func (c *checker) boundKind(e ast.Expr, chain ...*function) string {
-	fn := chain[len(chain)-1]
-	first := func(list []ast.Expr, chain ...*function) string {
-		for _, e := range list {
-			if kind := c.boundKind(e, chain...); kind != "" {
-				return kind
-			}
-		}
-		return ""
+// isUsedAfter reports whether what leaves f by e may be put to use outside f.
+func (c *checker) isUsedAfter(f *function, e exit) bool {
+	target, stored := c.operandOf(e.target)
+	switch {
+	case stored && target.root != nil && target.root.Kind() == types.LocalVar:
+		return slices.ContainsFunc(c.reads[target.root], func(use cursor) bool {
+			return !f.at.Contains(use) && use.Node().Pos() > f.body.Pos() && c.isNeeded(use, nil)
+		})
+	case isA[*ast.ReturnStmt](e.at.Node()) && f.at.ParentEdgeKind() == edge.CallExpr_Args:
+		return c.isNeeded(f.at.Parent(), nil)
 	}
-	switch e := ast.Unparen(e).(type) {
-	case *ast.Ident:
-		v := c.variable(e)
-		for _, b := range slices.Backward(c.writes[v]) {
-			if b.value.End() <= e.Pos() && b.result == 0 && !c.isFinished(fn, v) {
-				return c.boundKind(b.value, chain...)
-			}
-		}
-		if v != nil && v.Kind() == types.ParamVar && fn.declares(v) && diesWithContext[typeName(v.Type())] != "" {
-			return typeName(v.Type())
-		}
-	case *ast.SelectorExpr:
-		if e.Sel.Name == "Body" {
-			return c.boundKind(e.X, chain...)
-		}
-	case *ast.UnaryExpr:
-		return c.boundKind(e.X, chain...)
-	case *ast.KeyValueExpr:
-		return c.boundKind(e.Value, chain...)
-	case *ast.CompositeLit:
-		return first(e.Elts, chain...)
-	case *ast.CallExpr:
-		t := c.info.TypeOf(e)
-		if results, ok := t.(*types.Tuple); ok && results.Len() > 0 {
-			t = results.At(0).Type()
-		}
-		kind, name, given := typeName(t), c.callee(e), first(e.Args, chain...)
-		switch helper := c.resolve(e.Fun); {
-		case given == "" || name == "context.WithoutCancel" || slices.Contains(chain, helper):
-		case helper != nil:
-			return first(c.leaving(helper), append(slices.Clip(chain), helper)...)
-		case diesWithContext[kind] != "":
-			return kind
-		case streamWrappers.has(name) && kind != "" && !isError(t):
-			return given
-		}
-	}
-	return ""
+	return true
 }
 
-// isFinished reports whether fn itself closes, commits or waits for what v holds on
-// its main path, and so leaves only a record of it.
-func (c *checker) isFinished(fn *function, v *types.Var) bool {
-	return slices.ContainsFunc(c.reads[v], func(use cursor) bool {
-		if selected(use) == "Body" {
-			use = use.Parent()
+// isNeeded reports whether the value of the expression at is put to a use that needs
+// its ctx. To close it is not one, and nor is to look at a response's status or header.
+func (c *checker) isNeeded(at cursor, seen []*types.Var) bool {
+	var holder ast.Expr
+	switch parent := at.Parent(); at.ParentEdgeKind() {
+	case edge.ExprStmt_X, edge.BinaryExpr_X, edge.BinaryExpr_Y:
+		return false
+	case edge.IndexExpr_X:
+		return parent.ParentEdgeKind() != edge.AssignStmt_Lhs && c.isNeeded(parent, seen)
+	case edge.CallExpr_Args:
+		return c.callee(parent.Node()) != "len"
+	case edge.SelectorExpr_X:
+		switch name, t := selected(at), c.info.TypeOf(parent.Node().(ast.Expr)); {
+		case name == "Await", name == "Result":
+			return c.isNeeded(parent.Parent(), seen)
+		case name == "Close", name == "Rollback", underlying[*types.Basic](t) != nil:
+			return false
+		case name == "Body":
+			return c.isNeeded(parent, seen)
 		}
-		for at := use; fn.at.Contains(at) && at != fn.at; at = at.Parent() {
-			if at.ParentEdgeKind() == edge.IfStmt_Body && !within(v.Pos(), at.Node()) && endsInReturn(at.Node().(*ast.BlockStmt)) {
-				return false
-			}
-		}
-		return fn.at.Contains(use) && finishes.has(selected(use))
-	})
-}
-
-// onlyHeaderUsed reports whether the result of call is a response whose body is
-// only ever closed.
-func (c *checker) onlyHeaderUsed(call cursor) bool {
-	assign, ok := call.Parent().Node().(*ast.AssignStmt)
-	if !ok {
+		return typeName(c.info.TypeOf(at.Node().(ast.Expr))) != "net/http.Response"
+	case edge.AssignStmt_Rhs:
+		holder = parent.Node().(*ast.AssignStmt).Lhs[at.ParentEdgeIndex()]
+	case edge.RangeStmt_X:
+		holder = parent.Node().(*ast.RangeStmt).Value
+	default:
+		return true
+	}
+	v := c.variable(holder)
+	if id, ok := holder.(*ast.Ident); holder == nil || ok && id.Name == "_" || slices.Contains(seen, v) {
 		return false
 	}
-	v := c.variable(assign.Lhs[0])
-	return v != nil && v.Kind() == types.LocalVar && typeName(v.Type()) == "net/http.Response" &&
-		!slices.ContainsFunc(c.reads[v], func(use cursor) bool {
-			return selected(use) == "" && !isA[*ast.BinaryExpr](use.Parent().Node()) || selected(use) == "Body" && selected(use.Parent()) != "Close"
-		})
+	return v == nil || v.Kind() != types.LocalVar ||
+		slices.ContainsFunc(c.reads[v], func(use cursor) bool { return c.isNeeded(use, append(seen, v)) })
 }

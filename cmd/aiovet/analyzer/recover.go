@@ -27,7 +27,7 @@ func (c *checker) checkRecover(f *function) {
 		for i, arg := range call.Args {
 			sig := underlying[*types.Signature](c.info.TypeOf(arg))
 			if e.Swallows && sig != nil && !c.passesCo(call) && coParam(sig) == nil &&
-				c.argumentRole(call, i)&^here == 0 && c.valueEffects(arg).Exposed {
+				c.argumentRole(call, i)&^(here|fenced) == 0 && c.valueEffects(arg).Exposed {
 				c.reportf(call, "%s calls recover around a function that suspends, and can swallow the task's cancellation; %s",
 					spelled(call.Fun), useRecover)
 			}
@@ -57,15 +57,6 @@ type supposition struct {
 	f         *function
 	recovered ast.Expr
 }
-
-// A truth is the set of values that a condition may have.
-type truth struct{ yes, no bool }
-
-var either = truth{true, true}
-
-func exactly(b bool) truth { return truth{b, !b} }
-
-func (t truth) union(other truth) truth { return truth{t.yes || other.yes, t.no || other.no} }
 
 // returns reports whether f can return normally after from, or from its start.
 func (s supposition) returns(from ast.Node) (returns bool) {
@@ -129,13 +120,7 @@ func (s supposition) branches(b *cfg.Block) []*cfg.Block {
 	case *ast.CaseClause:
 		t = s.matches(stmt)
 	}
-	switch {
-	case !t.no:
-		return b.Succs[:1]
-	case !t.yes:
-		return b.Succs[1:]
-	}
-	return b.Succs
+	return t.choose(b.Succs)
 }
 
 func (s supposition) matches(clause *ast.CaseClause) truth {
@@ -157,7 +142,7 @@ func (s supposition) matches(clause *ast.CaseClause) truth {
 				one = exactly(false)
 			}
 		}
-		t = truth{t.yes || one.yes, t.no && one.no}
+		t = t.or(one)
 	}
 	return t
 }
@@ -168,15 +153,15 @@ func (s supposition) evaluate(cond ast.Expr) truth {
 	}
 	switch e := s.origin(cond).(type) {
 	case *ast.UnaryExpr:
-		if t := s.evaluate(e.X); e.Op == token.NOT {
-			return truth{t.no, t.yes}
+		if e.Op == token.NOT {
+			return s.evaluate(e.X).not()
 		}
 	case *ast.BinaryExpr:
 		switch x, y := s.evaluate(e.X), s.evaluate(e.Y); e.Op {
 		case token.LAND:
-			return truth{x.yes && y.yes, x.no || y.no}
+			return x.and(y)
 		case token.LOR:
-			return truth{x.yes || y.yes, x.no && y.no}
+			return x.or(y)
 		case token.EQL, token.NEQ, token.GTR:
 			if s.isValue(e.X) || s.isValue(e.Y) || s.callee(e.X) == "aio.Co.Cancelling" && s.equals(e.Y, 0) {
 				return exactly(e.Op != token.EQL)
@@ -204,16 +189,6 @@ func (s supposition) evaluate(cond ast.Expr) truth {
 }
 
 var cancellations = names(`aio.ErrCancelled context.Canceled`)
-
-// lastBinding returns the assignment to id's variable that is nearest before id.
-func (s supposition) lastBinding(id *ast.Ident) (last binding, ok bool) {
-	for _, b := range s.writes[s.variable(id)] {
-		if b.value.End() <= id.Pos() {
-			last, ok = b, true
-		}
-	}
-	return last, ok
-}
 
 // isValue reports whether e is the recovered value, perhaps asserted to be an error.
 func (s supposition) isValue(e ast.Expr) bool {

@@ -10,7 +10,7 @@ import (
 
 // A role is the set of ways in which a function value is run, seen from the function
 // that mentions it. It is empty when the value goes where it cannot be followed.
-type role uint8
+type role uint16
 
 const (
 	inPlace   role = 1 << iota // called or deferred by the same task or goroutine
@@ -22,29 +22,42 @@ const (
 	callback // on the loop, outside any task
 	goroutine
 
-	here = inPlace | protected | underOnce
+	// The traits say what lies on the way to such a place.
+	fenced      // a scope or task with a ctx of its own
+	intercepted // an Intercept
+	viaCall     // a Call, which gives it its ctx
+
+	here   = inPlace | protected | underOnce
+	traits = fenced | intercepted | viaCall
 )
 
 var (
 	scopes = names(`aio.Co.Timeout aio.Co.TimeoutAt aio.Co.Group aio.Co.Catch aio.Co.Cleanup
-		aio.Co.Finally aio.Co.Recover aio.Co.WithValues aio.Co.Graceful`)
+		aio.Co.Finally aio.Co.Recover aio.Co.WithValues aio.Co.Graceful aio.Co.Intercept aio.Co.Defers`)
+	fences       = names(`aio.Co.Timeout aio.Co.TimeoutAt aio.Co.Group aio.Co.Graceful`)
+	makesCall    = names(`aio.Call aio.CallOrAbandon aio.Co.Call`)
 	callsInPlace = names(`slices.* sort.* maps.DeleteFunc sync.Map.Range path/filepath.Walk* io/fs.WalkDir
 		runtime/pprof.Do runtime/trace.WithRegion testing.AllocsPerRun`)
-	callsBack        = names(`aio.Co.After aio.Task.OnDone aio.Future.OnDone aio.Handle.OnDone aio.WaitQueue.Wait aio.First`)
-	callsOnGoroutine = names(`aio.Call aio.CallOrAbandon time.AfterFunc context.AfterFunc sync.WaitGroup.Go
+	callsBack        = names(`aio.Co.After aio.Co.Watch aio.Task.OnDone aio.Future.OnDone aio.Handle.OnDone aio.WaitQueue.Wait aio.First`)
+	callsOnGoroutine = names(`aio.Call aio.CallOrAbandon aio.Co.Call time.AfterFunc context.AfterFunc sync.WaitGroup.Go
 		runtime.AddCleanup runtime.SetFinalizer net/http.HandleFunc net/http.ServeMux.HandleFunc
 		golang.org/x/sync/errgroup.Group.Go golang.org/x/sync/errgroup.Group.TryGo`)
 	wrapsInOnce = names(`sync.OnceFunc sync.OnceValue sync.OnceValues`)
-	startsLoop  = names(`aio.Run ` + aioPath + `/aiotest.*`)
-	startsTasks = names(`aio.* ` + aioPath + `/aio*`)
+	startsLoop  = names(`aio.Run aiotest.*`)
+	startsTasks = names(`aio.* aionet.* aioexec.* aiohttp.* aioflow.*`)
 )
 
-// roleOf returns the role of the function-valued expression at.
-func (m *model) roleOf(at cursor) role {
+// roleOf returns the role of the function-valued expression at, without its traits.
+func (m *model) roleOf(at cursor) role { return m.fullRole(at) &^ traits }
+
+func (m *model) fullRole(at cursor) role {
+	if m.becomesFlow(at) {
+		return newTask | fenced
+	}
 	kind, i := at.ParentEdge()
 	switch parent := at.Parent(); kind {
 	case edge.ParenExpr_X:
-		return m.roleOf(parent)
+		return m.fullRole(parent)
 	case edge.CallExpr_Fun:
 		if parent.ParentEdgeKind() == edge.GoStmt_Call {
 			return goroutine
@@ -57,7 +70,7 @@ func (m *model) roleOf(at cursor) role {
 		if conversion := m.info.Types[call.Fun].IsType(); conversion && typeName(m.info.TypeOf(call)) == "net/http.HandlerFunc" {
 			return goroutine
 		} else if conversion || wrapsInOnce.has(m.callee(call)) {
-			return m.roleOf(parent)
+			return m.fullRole(parent)
 		}
 		r := m.argumentRole(call, i)
 		if r&here != 0 && parent.ParentEdgeKind() == edge.GoStmt_Call {
@@ -72,6 +85,25 @@ func (m *model) roleOf(at cursor) role {
 	return 0
 }
 
+// becomesFlow reports whether the function at is converted to an aioflow.Flow, or is
+// returned or assigned as one.
+func (m *model) becomesFlow(at cursor) bool {
+	var t types.Type
+	switch kind, i := at.ParentEdge(); kind {
+	case edge.CallExpr_Args:
+		if fun := m.info.Types[at.Parent().Node().(*ast.CallExpr).Fun]; fun.IsType() {
+			t = fun.Type
+		}
+	case edge.ReturnStmt_Results:
+		if f := m.enclosing(at); f != nil {
+			t = f.sig.Results().At(i).Type()
+		}
+	case edge.ValueSpec_Values:
+		t = m.info.TypeOf(at.Parent().Node().(*ast.ValueSpec).Names[i])
+	}
+	return typeName(t) == "aioflow.Flow"
+}
+
 // argumentRole returns how call runs its i'th argument.
 func (m *model) argumentRole(call *ast.CallExpr, i int) role {
 	sig := underlying[*types.Signature](m.info.TypeOf(call.Args[i]))
@@ -79,16 +111,24 @@ func (m *model) argumentRole(call *ast.CallExpr, i int) role {
 		return 0
 	}
 	switch name := m.callee(call); {
-	case name == "aio.Co.Cleanup", name == "aio.Co.Finally" && i == 2:
-		return protected
+	case name == "aio.Co.Cleanup", name == "aio.Co.Finally" && i == 2, name == "aio.Defers.Add":
+		return protected | fenced
+	case name == "aiosync.NewPool":
+		return someTask | fenced // the value outlives the task that opens it
+	case fences.has(name), name == "aioflow.Flow.Each":
+		return inPlace | fenced
+	case name == "aio.Co.Intercept":
+		return inPlace | intercepted
+	case makesCall.has(name) && i < 2:
+		return goroutine | viaCall
 	case name == "sync.Once.Do", wrapsInOnce.has(name):
 		return underOnce
 	case scopes.has(name), callsInPlace.has(name), name == "aiosync.Cond.Wait":
 		return inPlace
 	case startsLoop.has(name) && coParam(sig) != nil:
-		return newTask | mainTask
+		return newTask | mainTask | fenced
 	case startsTasks.has(name) && coParam(sig) != nil && m.funcObject(call.Fun).Exported():
-		return newTask
+		return newTask | fenced
 	case callsBack.has(name):
 		return callback
 	case callsOnGoroutine.has(name):
@@ -114,7 +154,7 @@ func (m *model) variableRole(v *types.Var) role {
 	}
 	m.varRoles[v] = 0 // a recursive use adds nothing
 	for _, use := range m.reads[v] {
-		r |= m.roleOutward(m.roleOf(use), m.enclosing(use), v)
+		r |= m.roleOutward(m.fullRole(use), m.enclosing(use), v)
 	}
 	m.varRoles[v] = r
 	return r
@@ -122,8 +162,12 @@ func (m *model) variableRole(v *types.Var) role {
 
 // roleOutward restates r, a role within f, as seen from the function that declares v.
 func (m *model) roleOutward(r role, f *function, v *types.Var) role {
-	for ; f != nil && !f.declares(v) && r&here != 0; f = f.parent {
-		outer := m.roleOf(f.at)
+	for ; f != nil && !f.declares(v) && r != 0; f = f.parent {
+		outer := m.fullRole(f.at)
+		if r&here == 0 {
+			r |= outer & fenced
+			continue
+		}
 		if f.co != nil {
 			outer |= someTask
 		}
@@ -140,6 +184,13 @@ func (m *model) onLoop(f *function) bool {
 	if f == nil {
 		return false
 	}
+	if f.onLoop == nil {
+		f.onLoop = new(m.inferOnLoop(f))
+	}
+	return *f.onLoop
+}
+
+func (m *model) inferOnLoop(f *function) bool {
 	r := m.roleOf(f.at)
 	switch {
 	case f.co != nil, r&(someTask|newTask|callback) != 0:

@@ -15,7 +15,7 @@ var blockingCalls = []struct {
 }{
 	{"use Co.Sleep", names(`time.Sleep`)},
 	{"call the function directly, or start it with Co.Group; for a second loop, " + useCall, names(`aio.Run`)},
-	{"call the function directly; for another loop, " + useCall, names(`aio.Do`)},
+	{"call the function directly; for another loop, " + useCall, names(`aio.Do aio.Loop.Do`)},
 	{"start tasks with Co.Group, or " + useCall, names(`sync.WaitGroup.Wait`)},
 	{"use aiosync.Cond", names(`sync.Cond.Wait`)},
 	{"use package aionet, or " + useCall, names(`net.Dial net.DialTimeout net.DialTCP net.Dialer.Dial*
@@ -67,8 +67,8 @@ var (
 		io.PipeReader io.PipeWriter net/http.ResponseWriter`)
 )
 
-// usesSlowStream reports whether call reads or writes a file, socket or pipe.
-func (m *model) usesSlowStream(call *ast.CallExpr) bool {
+// usesStream reports whether call reads or writes a stream of a kind.
+func (m *model) usesStream(call *ast.CallExpr, ofKind func(ast.Expr) bool) bool {
 	fn := m.funcObject(call.Fun)
 	switch {
 	case fn == nil || m.passesCo(call):
@@ -76,13 +76,20 @@ func (m *model) usesSlowStream(call *ast.CallExpr) bool {
 	case streamCalls.has(qualified(fn)):
 		params := fn.Signature().Params()
 		for i := range min(params.Len(), len(call.Args)) {
-			if isStream := typeName(params.At(i).Type()) != ""; isStream && m.isSlowStream(call.Args[i]) {
+			if isStream := typeName(params.At(i).Type()) != ""; isStream && ofKind(call.Args[i]) {
 				return true
 			}
 		}
 		return false
 	}
-	return fn.Signature().Recv() != nil && streamMethods.has(fn.Name()) && receiver(call) != nil && m.isSlowStream(receiver(call))
+	return fn.Signature().Recv() != nil && streamMethods.has(fn.Name()) && receiver(call) != nil && ofKind(receiver(call))
+}
+
+// isView reports whether e is, or wraps, what an IO method returns: a stream whose
+// calls suspend, and return a cancellation as an error.
+func (m *model) isView(e ast.Expr) bool {
+	call, ok := m.origin(e).(*ast.CallExpr)
+	return ok && (bareName(call) == "IO" && m.passesCo(call) || streamWrappers.has(m.callee(call)) && slices.ContainsFunc(call.Args, m.isView))
 }
 
 // isSlowStream reports whether e is known to be a file, socket or pipe, or to wrap
@@ -96,6 +103,9 @@ func (m *model) isSlowStream(e ast.Expr) bool {
 	case *ast.SelectorExpr:
 		if source.Sel.Name == "Body" && typeName(m.info.TypeOf(source.X)) == "net/http.Response" {
 			return !m.isInMemory(source.X)
+		}
+		if v := m.variable(source.X); source.Sel.Name == "Body" && v != nil && typeName(v.Type()) == "net/http.Request" {
+			return v.Kind() == types.ParamVar
 		}
 	case *ast.CallExpr:
 		name := m.callee(source)

@@ -6,7 +6,7 @@ import (
 )
 
 // stopsPanics are the scopes that may end an unwinding.
-var stopsPanics = names(`aio.Co.Timeout aio.Co.TimeoutAt aio.Co.Group aio.Co.Cleanup aio.Co.Recover aio.Co.Graceful`)
+var stopsPanics = names(`aio.Co.Timeout aio.Co.TimeoutAt aio.Co.Group aio.Co.Cleanup aio.Co.Recover aio.Co.Graceful aio.Co.Intercept`)
 
 // checkYield reports an iterator that runs its caller's loop body inside a scope.
 func (c *checker) checkYield(f *function) {
