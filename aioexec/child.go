@@ -54,7 +54,7 @@ func newChild(cmd *exec.Cmd) *child {
 // call is [aio.Call] for a function that runs c. If the Call is abandoned, the command
 // is killed before the task unwinds further.
 func call[T any](co *aio.Co, c *child, fn func(context.Context) (T, error)) (T, error) {
-	defer c.abandon()
+	defer c.abandon() //aiovet:ignore past a hard bound nothing can suspend
 	return aio.Call(co, func(ctx context.Context) (zero T, _ error) {
 		if !c.claimed.CompareAndSwap(false, true) {
 			return zero, ctx.Err()

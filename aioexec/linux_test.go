@@ -81,6 +81,7 @@ func TestAReusedIDIsNotSignalled(t *testing.T) {
 			if err := co.Call(func(context.Context) error { awaitReaping(pid); return nil }); err != nil {
 				return err
 			}
+			//aiovet:ignore this file is a setting in memory
 			if err := os.WriteFile("/proc/sys/kernel/ns_last_pid", fmt.Append(nil, pid-1), 0); err != nil {
 				t.Log("the next id cannot be chosen:", err)
 			}

@@ -22,7 +22,7 @@ func sh(script string) *exec.Cmd { return exec.Command("sh", "-c", script) }
 
 // running reports whether a process exists and is no zombie.
 func running(pid string) bool {
-	state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
+	state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output() //aiovet:ignore no other task may run before the check
 	return len(state) > 0 && !bytes.Contains(state, []byte("Z"))
 }
 
