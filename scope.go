@@ -37,6 +37,7 @@ type scope struct {
 	expired bool
 	timer   sched.Timer
 	own     cancel.Request
+	trail   cancel.Trail
 }
 
 // owner says whose the request of s is. A nil s stands for the outside.
@@ -82,6 +83,9 @@ func (s *scope) leave() {
 		co.worker.endLine(&s.line, nil)
 	}
 	co.scope = s.outer
+	for d := s.trail.First(); d != nil; d = s.trail.First() {
+		co.track(d)
+	}
 	s.co, s.outer, s.group, s.life = nil, nil, nil, nil
 	if !s.shared {
 		co.loop.scopes.put(s, co.loop.crew.idle.Limit())

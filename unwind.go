@@ -33,6 +33,8 @@ type unwinding struct {
 	passing   *passing     // nil until there is one
 	concluded error        // what the last scope that stopped a throw has returned
 	killed    bool         // aio has called runtime.Goexit
+
+	trail *cancel.Trail // nil until the task, or one of its scopes, has a deed
 }
 
 // thrown is the value of the panic that unwinds a task.
@@ -54,6 +56,7 @@ func (co *Co) throw() {
 func (co *Co) land() {
 	co.loop.hurry()
 	co.endReachedLines()
+	co.passTrails()
 	co.requests.Land()
 	co.loop.notify(observe.Thrown, co, nil)
 }

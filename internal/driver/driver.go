@@ -13,6 +13,10 @@ var LoopOf func(co any) Loop
 // beginning to fail, or nil. aio fills it in.
 var Fault func(co any) error
 
+// Track says that the task of a *aio.Co has just done a *cancel.Deed, whose Passed is to
+// be set if a cancellation unwinds past that. aio fills it in.
+var Track func(co, deed any)
+
 // A Loop is the part of a [sched.Scheduler] that a driver may use. Only Post may be
 // called from outside the loop.
 type Loop interface {
