@@ -24,7 +24,9 @@ type transport interface {
 	// closeWrite is called once, after a flush, and is followed by one.
 	closeWrite() error
 
-	close(resetPolicy) error
+	// close sends goodbye, which is the last of TLS's own records or nil, after all
+	// else. It keeps the slice, and goes on in the background if there is no room yet.
+	close(policy resetPolicy, goodbye []byte) error
 }
 
 // A resetPolicy says when closing makes the peer's reads fail, where the network
@@ -46,7 +48,8 @@ type Conn struct {
 	end       endpoint
 	transport transport
 
-	in stream.Reader
+	in      stream.Reader
+	replies replies
 
 	writing  aiosync.Mutex
 	partial  bool  // the transport has some of a Write's bytes, but not all
@@ -72,8 +75,8 @@ func (c *Conn) LocalAddr() net.Addr { return c.end.local }
 // RemoteAddr returns the address of the peer.
 func (c *Conn) RemoteAddr() net.Addr { return c.end.remote }
 
-// Close closes the connection, and never suspends. Calls that wait on it, and all
-// later ones, return an error that is [net.ErrClosed].
+// Close closes the connection, and never suspends or blocks. Calls that wait on it,
+// and all later ones, return an error that is [net.ErrClosed].
 //
 // What finished Writes have sent is still delivered, unless input is left unread:
 // TCP answers that with a reset. To rule it out, call [Conn.CloseWrite] and read to
@@ -85,10 +88,11 @@ func (c *Conn) RemoteAddr() net.Addr { return c.end.remote }
 func (c *Conn) Close() error {
 	return c.end.close(func() error {
 		c.in.Abort(net.ErrClosed)
+		c.replies.ignore()
 		if c.partial {
-			return c.transport.close(resetAlways)
+			return c.transport.close(resetAlways, nil)
 		}
-		return c.transport.close(resetIfUnsent)
+		return c.transport.close(resetIfUnsent, nil)
 	})
 }
 
@@ -101,7 +105,7 @@ func (c *Conn) Close() error {
 // error as [aio.Co.Intercept] does. So the code that was using it runs its error path,
 // and the task unwinds afterwards. A decoder may have lost its place: do not use it again.
 func (c *Conn) IO(co *aio.Co) io.ReadWriter {
-	return view{stream.ReadView{Co: co, From: &c.in}, stream.WriteView{Co: co, To: c}}
+	return view{stream.ReadView{Co: co, From: c}, stream.WriteView{Co: co, To: c}}
 }
 
 type view struct {

@@ -13,6 +13,10 @@ import (
 	"github.com/aio-go/aio/internal/poll"
 )
 
+// portTries is how often the kernel is asked for a port, as in package net: it can pick
+// one that is not free, or the very one that is being dialled.
+const portTries = 3
+
 // dialOnLoop connects to a plain IP address and port, with no goroutine. It leaves
 // everything else to package net, by returning nil and no error.
 func (h *host) dialOnLoop(co *aio.Co, network, address string) (*Conn, error) {
@@ -26,22 +30,25 @@ func (h *host) dialOnLoop(co *aio.Co, network, address string) (*Conn, error) {
 		return nil, nil
 	}
 
-	c := h.newConn(nil, net.TCPAddrFromAddrPort(to))
-	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, c.end.fail("dial", os.NewSyscallError("socket", err))
+	if err := openingFault(co, "dial", network); err != nil {
+		return nil, err
 	}
-	from, err := beginConnect(fd, to)
-	if err != nil || from == to { // the second is a socket that would connect to itself
-		unix.Close(fd)
-		return nil, nil // package net tries again, or says what is wrong
+
+	c := h.newConn(nil, net.TCPAddrFromAddrPort(to))
+	fd, from, err := beginConnect(family, to)
+	for tries := 1; tries < portTries && errors.Is(err, unix.EADDRNOTAVAIL); tries++ {
+		fd, from, err = beginConnect(family, to)
+	}
+	if err != nil {
+		co.Yield() // as every other Dial suspends
+		return nil, c.end.fail("dial", err)
 	}
 	c.end.local = net.TCPAddrFromAddrPort(from)
-	socket, err := c.end.watch(fd)
+	socket, err := c.end.watch(fd, true)
 	if err != nil {
 		return nil, c.end.fail("dial", err)
 	}
-	c.open(socketStream{socket})
+	c.open(socketStream{socket, h})
 
 	connected := false
 	defer func() {
@@ -61,18 +68,28 @@ func (h *host) dialOnLoop(co *aio.Co, network, address string) (*Conn, error) {
 	return c, nil
 }
 
-// beginConnect returns the address that the kernel has chosen for this end.
-func beginConnect(fd int, to netip.AddrPort) (from netip.AddrPort, err error) {
-	peer, err := sockaddr(to, to.Addr().Is6())
-	if err == nil {
-		err = setTCPDefaults(fd)
+// beginConnect returns a socket, and the address that the kernel has chosen for it.
+func beginConnect(family int, to netip.AddrPort) (_ int, from netip.AddrPort, err error) {
+	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return 0, from, os.NewSyscallError("socket", err)
 	}
-	if err == nil {
-		err = syscall.Connect(fd, peer)
+	defer func() {
+		if err != nil {
+			unix.Close(fd)
+		}
+	}()
+	_ = setOptions(fd, defaultTCPOptions) // package net does without them too
+	peer, err := sockaddr(fd, to, family == unix.AF_INET6)
+	if err != nil {
+		return 0, from, err
 	}
-	if err != nil && !errors.Is(err, unix.EINPROGRESS) {
-		return from, err
+	if err := syscall.Connect(fd, peer); err != nil && !errors.Is(err, unix.EINPROGRESS) {
+		return 0, from, os.NewSyscallError("connect", err)
 	}
 	local, err := syscall.Getsockname(fd)
-	return addrPort(local), err
+	if from = addrPort(fd, local); from == to {
+		return 0, from, os.NewSyscallError("connect", unix.EADDRNOTAVAIL)
+	}
+	return fd, from, os.NewSyscallError("getsockname", err)
 }

@@ -2,7 +2,8 @@
 //
 // There are no deadlines to set: put any call inside [aio.Co.Timeout]. A cancelled
 // read or accept has taken nothing, so it can simply be made again. A cancelled
-// write never tears the stream silently; see [Conn.Write].
+// write never tears the stream silently; see [Conn.Write]. A request that follows a
+// cancelled one does not get its reply; see [ErrOutOfStep].
 //
 //	l, err := aionet.Listen(co, "tcp", "localhost:7000")
 //	if err != nil {

@@ -72,13 +72,18 @@ func (e *endpoint) close(release func() error) error {
 
 // begin opens every call that may suspend, and returns the fault that a test has for it.
 func (e *endpoint) begin(co *aio.Co, op string) error {
+	e.enter(co)
+	return e.fail(op, driver.Fault(co))
+}
+
+// enter is begin for a call that gets its fault from aio.Call.
+func (e *endpoint) enter(co *aio.Co) {
 	if driver.LoopOf(co) != e.host.loop {
 		panic("aionet: task \"" + co.Name() + "\" used a connection or listener of another loop; " +
 			"give each loop its own, and cross between loops with aio.Do")
 	}
 	e.spent += callCost
 	e.pace(co)
-	return e.fail(op, driver.Fault(co))
 }
 
 func (e *endpoint) pace(co *aio.Co) {

@@ -1,11 +1,13 @@
 package aionet_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"time"
 
 	"github.com/aio-go/aio"
@@ -150,5 +152,83 @@ func ExampleListenPacket() {
 	fmt.Println(err)
 	// Output:
 	// to myself, from 127.0.0.1
+	// <nil>
+}
+
+// The reply to a request that timed out is not taken for the next one's.
+func ExampleConn_AllowLateReplies() {
+	_ = aio.Run(context.Background(), func(co *aio.Co) error {
+		if _, err := aionet.Listen(co, "memory", "silent"); err != nil {
+			return err
+		}
+		for _, tagged := range []bool{false, true} {
+			c, err := aionet.Dial(co, "memory", "silent")
+			if err != nil {
+				return err
+			}
+			if tagged {
+				c.AllowLateReplies()
+			}
+			ask := func() error {
+				if _, err := c.Write(co, []byte("anyone there?\n")); err != nil {
+					return err
+				}
+				_, err := c.ReadUntil(co, '\n')
+				return err
+			}
+			first, second := co.Timeout(time.Millisecond, ask), co.Timeout(time.Millisecond, ask)
+			fmt.Println(first, errors.Is(second, aionet.ErrOutOfStep))
+		}
+		return nil
+	})
+	// Output:
+	// aio: timed out true
+	// aio: timed out false
+}
+
+func ExampleConn_Buffered() {
+	_ = aio.Run(context.Background(), func(co *aio.Co) error {
+		c, peer := aionet.Pipe(co)
+		fmt.Fprint(peer.IO(co), "one\ntwo\nthr")
+		var replies []byte
+		for more := true; more; more = bytes.IndexByte(c.Buffered(), '\n') >= 0 {
+			line, err := c.ReadUntil(co, '\n')
+			if err != nil {
+				return err
+			}
+			replies = append(replies, bytes.ToUpper(line)...)
+		}
+		fmt.Printf("sending %q, with %q left\n", replies, c.Buffered())
+		_, err := c.Write(co, replies)
+		return err
+	})
+	// Output: sending "ONE\nTWO\n", with "thr" left
+}
+
+func ExampleAdoptListener() {
+	// Under systemd, this would be net.FileListener(os.NewFile(3, "socket")).
+	inherited, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	err = aio.Run(context.Background(), func(co *aio.Co) error {
+		l, err := aionet.AdoptListener(co, inherited)
+		if err != nil {
+			return err
+		}
+		client, err := aionet.Dial(co, "tcp", l.Addr().String())
+		if err != nil {
+			return err
+		}
+		server, err := l.Accept(co)
+		if err != nil {
+			return err
+		}
+		fmt.Println(server.RemoteAddr().String() == client.LocalAddr().String())
+		return nil
+	})
+	fmt.Println(err)
+	// Output:
+	// true
 	// <nil>
 }

@@ -26,7 +26,7 @@ func (c *Conn) handshake(co *aio.Co, conn *tls.Conn, w *wire) error {
 		for {
 			asked.Wait(co)
 			asked.Clear()
-			_, err := c.write(co, flight)
+			_, err := c.write(co, flight, false)
 			if err == nil && c.in.Len() == 0 {
 				_, err = c.in.Source.Receive(co, nil)
 			}
@@ -62,7 +62,7 @@ func (c *Conn) handshake(co *aio.Co, conn *tls.Conn, w *wire) error {
 	}); err != nil {
 		return err
 	}
-	_, err := c.write(co, w.out.Bytes()) // the last flight, or the alert that explains a failure
+	_, err := c.write(co, w.out.Bytes(), false) // the last flight, or the alert that explains a failure
 	w.out.Discard(w.out.Len())
 	if failure != nil {
 		return failure

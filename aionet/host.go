@@ -3,10 +3,21 @@ package aionet
 import (
 	"io"
 	"sync"
+	"time"
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/driver"
 	"github.com/aio-go/aio/internal/list"
+)
+
+const (
+	// linger is how long a write that is under way may go on after Close, and how long
+	// anything may after the loop's end.
+	linger = time.Second
+
+	// goodbyePatience is how long TLS's close_notify waits for room. Without it, the peer
+	// cannot know that it has had all the data.
+	goodbyePatience = 30 * time.Second
 )
 
 // A host is what this package keeps for one loop. It is the loop's sched.Poller.
@@ -14,7 +25,8 @@ type host struct {
 	kernel
 	loop    driver.Loop
 	open    list.List[io.Closer]
-	helpers sync.WaitGroup // the portable back end's goroutines
+	helpers sync.WaitGroup // the goroutines that make blocking calls
+	ended   chan struct{}
 	names   map[string]*memoryListener
 }
 
@@ -23,7 +35,7 @@ func hostOf(co *aio.Co) *host {
 	if h, ok := loop.Poller().(*host); ok {
 		return h
 	}
-	h := &host{loop: loop, names: map[string]*memoryListener{}}
+	h := &host{loop: loop, ended: make(chan struct{}), names: map[string]*memoryListener{}}
 	loop.SetPoller(h)
 	loop.AtExit(h.close)
 	return h
@@ -33,6 +45,29 @@ func (h *host) close() {
 	for !h.open.Empty() {
 		h.open.Front().Value.Close()
 	}
+	close(h.ended)
 	h.helpers.Wait()
 	h.release()
+}
+
+// closeOffLoop closes what may block in Close. Nobody is left to tell of a failure.
+func (h *host) closeOffLoop(c io.Closer) { h.helpers.Go(func() { c.Close() }) }
+
+// sayGoodbye blocks while it writes to a connection that is being closed, but not for ever.
+// The caller's Close ends a write that it has given up on.
+func (h *host) sayGoodbye(write func()) {
+	written := make(chan struct{})
+	h.helpers.Go(func() {
+		defer close(written)
+		write()
+	})
+	select {
+	case <-written:
+	case <-time.After(goodbyePatience):
+	case <-h.ended:
+		select {
+		case <-written:
+		case <-time.After(linger):
+		}
+	}
 }

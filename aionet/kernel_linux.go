@@ -4,11 +4,9 @@ package aionet
 // they do there; the loop then takes the descriptor for its own epoll.
 
 import (
-	"io"
 	"net"
 	"net/netip"
 	"os"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -34,7 +32,7 @@ func (k *kernel) release() {
 }
 
 // watch takes over fd, and closes it if it fails.
-func (e *endpoint) watch(fd int) (_ *poll.Socket, err error) {
+func (e *endpoint) watch(fd int, plainTCP bool) (_ *poll.Socket, err error) {
 	k := &e.host.kernel
 	if k.poller == nil {
 		if k.poller, err = poll.New(); err != nil {
@@ -43,14 +41,12 @@ func (e *endpoint) watch(fd int) (_ *poll.Socket, err error) {
 		}
 	}
 	e.source = k.poller
-	_, tcp := e.local.(*net.TCPAddr)
-	return k.poller.Watch(fd, tcp, e)
+	return k.poller.Watch(fd, plainTCP, e)
 }
 
-// takeOver moves a socket from package net to the loop. It closes from in any case.
-func (e *endpoint) takeOver(from io.Closer) (*poll.Socket, error) {
-	defer from.Close()
-	raw, err := from.(syscall.Conn).SyscallConn()
+// watchCopy gives the loop a descriptor of its own for a socket of package net.
+func (e *endpoint) watchCopy(of syscall.Conn) (*poll.Socket, error) {
+	raw, err := of.SyscallConn()
 	if err != nil {
 		return nil, err
 	}
@@ -61,17 +57,28 @@ func (e *endpoint) takeOver(from io.Closer) (*poll.Socket, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("fcntl", err)
 	}
-	return e.watch(fd)
+	if err := neverBlock(fd); err != nil {
+		unix.Close(fd)
+		return nil, err
+	}
+	return e.watch(fd, isPlainTCP(fd))
 }
 
-type socketStream struct{ *poll.Socket }
+type socketStream struct {
+	*poll.Socket
+	host *host
+}
 
-func newTransport(end *endpoint, conn net.Conn) (transport, error) {
-	if end.host.portable || !isSocket(conn) {
-		return newPortableStream(end, conn), nil
+func newTransport(end *endpoint, g given) (transport, error) {
+	switch g.conn.(type) {
+	case *net.TCPConn, *net.UnixConn:
+		if !end.host.portable {
+			defer g.conn.Close()
+			socket, err := end.watchCopy(g.conn.(syscall.Conn))
+			return socketStream{socket, end.host}, err
+		}
 	}
-	socket, err := end.takeOver(conn)
-	return socketStream{socket}, err
+	return newPortableStream(end, g), nil
 }
 
 func (s socketStream) flush() error { return nil }
@@ -80,81 +87,83 @@ func (s socketStream) closeWrite() error {
 	return os.NewSyscallError("shutdown", unix.Shutdown(s.FD, unix.SHUT_WR))
 }
 
-func (s socketStream) close(policy resetPolicy) error {
+func (s socketStream) close(policy resetPolicy, goodbye []byte) error {
 	if policy == resetAlways {
 		_ = unix.SetsockoptLinger(s.FD, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1})
 	}
-	return s.Close()
+	if len(goodbye) == 0 {
+		return s.Close()
+	}
+	file := os.NewFile(uintptr(s.Release()), "socket")
+	s.host.helpers.Go(func() {
+		defer file.Close()
+		s.host.sayGoodbye(func() { _, _ = file.Write(goodbye) })
+	})
+	return nil
 }
 
+// A socketListener sets its connections' options on itself, and they inherit those as
+// their handshakes end, which saves five system calls apiece.
 type socketListener struct {
-	end    *endpoint
-	socket *poll.Socket
-	file   string // to remove at the end
+	end     *endpoint
+	socket  *poll.Socket
+	file    net.Listener   // a Unix socket's, kept open since its Close sees to the file
+	options []socketOption // for TCP
+
+	handsDown bool // connections that come from now on inherit the options, and are plain TCP
+	caughtUp  bool // and those that came earlier have all been accepted
 }
 
-func newAcceptor(end *endpoint, inner net.Listener) (_ acceptor, err error) {
-	if end.host.portable {
-		return newPortableListener(end, inner), nil
-	}
+func newAcceptor(end *endpoint, inner net.Listener, config *net.ListenConfig, prompt bool) (_ acceptor, err error) {
+	tcp, isTCP := inner.(*net.TCPListener)
+	file, isUnix := inner.(fileListener)
 	l := &socketListener{end: end}
-	unixListener, isUnix := inner.(*net.UnixListener)
-	if isUnix {
-		unixListener.SetUnlinkOnClose(false)
-		if name := inner.Addr().String(); !strings.HasPrefix(name, "@") {
-			l.file = name
+	switch {
+	case end.host.portable || !isTCP && !isUnix:
+		return newPortableListener(end, inner, prompt), nil
+	case isTCP:
+		defer inner.Close()
+		if l.socket, err = end.watchCopy(tcp); err == nil {
+			l.options = tcpOptions(config)
+			l.handsDown = isPlainTCP(l.socket.FD) && setOptions(l.socket.FD, l.options) == nil
 		}
-	}
-	if l.socket, err = end.takeOver(inner); err == nil && !isUnix {
-		err = setTCPDefaults(l.socket.FD)
-	}
-	if err != nil {
-		l.Close()
+	default:
+		l.file = inner
+		if l.socket, err = end.watchCopy(file); err != nil {
+			inner.Close()
+		}
 	}
 	return l, err
-}
-
-// setTCPDefaults sets the options that package net gives each connection.
-// A listener's connections inherit them, which saves five system calls apiece.
-func setTCPDefaults(fd int) error {
-	for _, o := range []struct{ level, name, value int }{
-		{unix.IPPROTO_TCP, unix.TCP_NODELAY, 1},
-		{unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1},
-		{unix.IPPROTO_TCP, unix.TCP_KEEPIDLE, 15},
-		{unix.IPPROTO_TCP, unix.TCP_KEEPINTVL, 15},
-		{unix.IPPROTO_TCP, unix.TCP_KEEPCNT, 9},
-	} {
-		if err := unix.SetsockoptInt(fd, o.level, o.name, o.value); err != nil {
-			return os.NewSyscallError("setsockopt", err)
-		}
-	}
-	return nil
 }
 
 func (l *socketListener) accept() (*Conn, error) {
 	fd, peer, err := l.socket.Accept()
 	if err != nil {
+		l.caughtUp = l.caughtUp || l.handsDown && blocked(err)
 		return nil, err
 	}
-	c := l.end.host.newConn(l.end.local, streamAddr(peer))
-	if tcp, ok := l.end.local.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+	c := l.end.host.newConn(l.end.local, streamAddr(fd, peer))
+	tcp, plainTCP := l.end.local.(*net.TCPAddr)
+	if tcp != nil && tcp.IP.IsUnspecified() {
 		if local, err := syscall.Getsockname(fd); err == nil {
-			c.end.local = streamAddr(local)
+			c.end.local = streamAddr(fd, local)
 		}
 	}
-	socket, err := c.end.watch(fd)
+	if tcp != nil && !l.caughtUp {
+		// As in package net, a client is not turned away for want of an option.
+		_, _ = setOptions(fd, l.options), neverBlock(fd)
+		plainTCP = isPlainTCP(fd)
+	}
+	socket, err := c.end.watch(fd, plainTCP)
 	if err != nil {
 		return nil, err
 	}
-	return c.open(socketStream{socket}), nil
+	return c.open(socketStream{socket, l.end.host}), nil
 }
 
 func (l *socketListener) Close() error {
-	if l.file != "" {
-		os.Remove(l.file) // first, while no other process can have bound the name
-	}
-	if l.socket == nil {
-		return nil
+	if l.file != nil {
+		l.file.Close() // first, while no other server can take the file for a dead one's
 	}
 	return l.socket.Close()
 }
@@ -164,26 +173,32 @@ type socketPackets struct {
 	ipv6 bool
 }
 
-func newPacketSocket(end *endpoint, conn *net.UDPConn) (packetSocket, error) {
-	if end.host.portable {
+func newPacketSocket(end *endpoint, conn net.PacketConn) (packetSocket, error) {
+	udp, ok := conn.(*net.UDPConn)
+	if end.host.portable || !ok {
 		return newPortablePackets(end, conn), nil
 	}
-	socket, err := end.takeOver(conn)
-	return socketPackets{socket, end.local.(*net.UDPAddr).IP.To4() == nil}, err
+	defer conn.Close()
+	socket, err := end.watchCopy(udp)
+	if err != nil {
+		return nil, err
+	}
+	family, _ := unix.GetsockoptInt(socket.FD, unix.SOL_SOCKET, unix.SO_DOMAIN) // every socket has one
+	return socketPackets{socket, family == unix.AF_INET6}, nil
 }
 
 func (s socketPackets) receive(p []byte) (int, netip.AddrPort, error) {
-	size, from, err := syscall.Recvfrom(s.FD, p, unix.MSG_TRUNC)
+	size, from, err := syscall.Recvfrom(s.FD, p, unix.MSG_TRUNC|unix.MSG_DONTWAIT)
 	if err != nil {
 		return 0, netip.AddrPort{}, poll.Error("recvfrom", err)
 	}
-	return size, addrPort(from), nil
+	return size, addrPort(s.FD, from), nil
 }
 
 func (s socketPackets) send(_ *aio.Co, p []byte, to netip.AddrPort) error {
-	addr, err := sockaddr(to, s.ipv6)
+	addr, err := sockaddr(s.FD, to, s.ipv6)
 	if err != nil {
 		return err
 	}
-	return poll.Error("sendto", syscall.Sendto(s.FD, p, 0, addr))
+	return poll.Error("sendto", syscall.Sendto(s.FD, p, unix.MSG_DONTWAIT, addr))
 }

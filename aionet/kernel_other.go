@@ -18,14 +18,12 @@ func (kernel) release()      {}
 
 func (*host) dialOnLoop(*aio.Co, string, string) (*Conn, error) { return nil, nil }
 
-func newTransport(end *endpoint, conn net.Conn) (transport, error) {
-	return newPortableStream(end, conn), nil
+func newTransport(end *endpoint, g given) (transport, error) { return newPortableStream(end, g), nil }
+
+func newAcceptor(end *endpoint, inner net.Listener, _ *net.ListenConfig, prompt bool) (acceptor, error) {
+	return newPortableListener(end, inner, prompt), nil
 }
 
-func newAcceptor(end *endpoint, inner net.Listener) (acceptor, error) {
-	return newPortableListener(end, inner), nil
-}
-
-func newPacketSocket(end *endpoint, conn *net.UDPConn) (packetSocket, error) {
+func newPacketSocket(end *endpoint, conn net.PacketConn) (packetSocket, error) {
 	return newPortablePackets(end, conn), nil
 }

@@ -23,30 +23,76 @@ type Listener struct {
 // suspends while a goroutine resolves the address. On the network "memory", the
 // address is any name, which only [Dial] on the same loop can reach.
 //
-// If cancelled, Listen leaves nothing open. If it succeeds all the same it returns
-// the listener, and the next call that could suspend throws.
+// On "unix", Listen replaces a socket file that no process has open any more.
+//
+// If cancelled, Listen leaves nothing open.
 func Listen(co *aio.Co, network, address string) (*Listener, error) {
-	if err := beginOpening(co, "listen", network); err != nil {
-		return nil, err
-	}
+	return ListenWith(co, nil, network, address)
+}
+
+// ListenWith is [Listen] with a config, for keep-alives or for options such as
+// SO_REUSEPORT. config's Control runs on the goroutine. A nil config is that of Listen,
+// which differs from the zero value in not using Multipath TCP.
+//
+// If cancelled, ListenWith leaves nothing open.
+func ListenWith(co *aio.Co, config *net.ListenConfig, network, address string) (*Listener, error) {
+	co.Pace()
 	h := hostOf(co)
 	if network == memoryNetwork {
+		if err := openingFault(co, "listen", network); err != nil {
+			return nil, err
+		}
 		return h.listenInMemory(address)
 	}
 	if err := checkNetwork("listen", network, streamNetworks); err != nil {
 		return nil, err
 	}
-	inner, err := openOffLoop(co, func(ctx context.Context) (net.Listener, error) {
-		var config net.ListenConfig
-		config.SetMultipathTCP(false) // the poller relies on how plain TCP reads
+	config = ownConfig(config)
+	inner, err := openOffLoop(co, "listen", network, func(ctx context.Context) (net.Listener, error) {
+		if network == "unix" {
+			return listenAtPath(ctx, config, address)
+		}
 		return config.Listen(ctx, network, address)
 	})
 	if err != nil {
 		return nil, err
 	}
+	return h.newListener("listen", inner, config, config.Control == nil)
+}
+
+// ownConfig returns a config that a goroutine may use after its task has gone.
+func ownConfig(config *net.ListenConfig) *net.ListenConfig {
+	if config != nil {
+		return new(*config)
+	}
+	config = new(net.ListenConfig)
+	config.SetMultipathTCP(false) // plain TCP takes fewer system calls
+	return config
+}
+
+// AdoptListener takes over a listener that package net, or anything else, has made: one
+// from [net.FileListener], say, for socket activation. The caller must not use or close l
+// again, even if AdoptListener fails. Its Close must end a blocked Accept, as
+// [net.Listener] requires, and decides whether a Unix socket's file is removed.
+//
+// On Linux, the connections of a [net.TCPListener] get package net's default keep-alive.
+// To choose another, use [ListenWith].
+//
+// AdoptListener never suspends, and so is never cancelled.
+func AdoptListener(co *aio.Co, l net.Listener) (*Listener, error) {
+	h := hostOf(co)
+	if err := checkStream(l.Addr()); err != nil {
+		h.closeOffLoop(l)
+		return nil, err
+	}
+	return h.newListener("adopt", guardFile(l), new(net.ListenConfig), false)
+}
+
+// newListener takes over inner. prompt is as in a [given], for each of its connections.
+func (h *host) newListener(op string, inner net.Listener, config *net.ListenConfig, prompt bool) (_ *Listener, err error) {
 	l := &Listener{end: endpoint{host: h, local: inner.Addr()}}
-	if l.acceptor, err = newAcceptor(&l.end, inner); err != nil {
-		return nil, l.end.fail("listen", err)
+	if l.acceptor, err = newAcceptor(&l.end, inner, config, prompt); err != nil {
+		return nil, l.end.fail(op, err)
 	}
 	l.end.register(l)
 	return l, nil
@@ -70,7 +116,7 @@ func (l *Listener) Accept(co *aio.Co) (*Conn, error) {
 // Addr returns the address on which l listens.
 func (l *Listener) Addr() net.Addr { return l.end.local }
 
-// Close stops listening and removes a Unix socket's file, and never suspends. An
-// Accept that waits, and every later one, returns an error that is [net.ErrClosed].
-// The connections that were accepted stay open.
+// Close stops listening, and never suspends. It removes a Unix socket's file, unless
+// another has taken its place. An Accept that waits, and every later one, returns an
+// error that is [net.ErrClosed]. The connections that were accepted stay open.
 func (l *Listener) Close() error { return l.end.close(l.acceptor.Close) }

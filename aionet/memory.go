@@ -76,7 +76,10 @@ func (m *memoryStream) closeWrite() error {
 	return nil
 }
 
-func (m *memoryStream) close(policy resetPolicy) error {
+func (m *memoryStream) close(policy resetPolicy, goodbye []byte) error {
+	if !m.peer.end.closed() {
+		m.peer.in.Put(goodbye)
+	}
 	m.in.Discard(m.in.Len())
 	if policy == resetAlways {
 		m.peer.finish(syscall.ECONNRESET)
@@ -134,7 +137,7 @@ func (m *memoryListener) accept() (*Conn, error) {
 func (m *memoryListener) Close() error {
 	delete(m.end.host.names, m.end.local.String())
 	for _, c := range m.backlog {
-		_ = c.end.close(func() error { return c.transport.close(resetAlways) })
+		_ = c.end.close(func() error { return c.transport.close(resetAlways, nil) })
 	}
 	m.backlog = nil
 	return nil

@@ -34,27 +34,54 @@ type PacketConn struct {
 // ListenPacket opens a socket on "udp", "udp4" or "udp6". A client listens too, on
 // port 0. It suspends while a goroutine resolves the address.
 //
-// If cancelled, ListenPacket leaves nothing open. If it succeeds all the same it
-// returns the socket, and the next call that could suspend throws.
+// If cancelled, ListenPacket leaves nothing open.
 func ListenPacket(co *aio.Co, network, address string) (*PacketConn, error) {
-	if err := beginOpening(co, "listen", network); err != nil {
+	return ListenPacketWith(co, nil, network, address)
+}
+
+// ListenPacketWith is [ListenPacket] with a config, whose Control runs on the goroutine.
+// config may be nil.
+//
+// If cancelled, ListenPacketWith leaves nothing open.
+func ListenPacketWith(co *aio.Co, config *net.ListenConfig, network, address string) (*PacketConn, error) {
+	co.Pace()
+	if err := checkNetwork("listen", network, packetNetworks); err != nil {
 		return nil, err
 	}
-	if err := checkNetwork("listen", network, []string{"udp", "udp4", "udp6"}); err != nil {
-		return nil, err
-	}
-	inner, err := openOffLoop(co, func(ctx context.Context) (net.PacketConn, error) {
-		return new(net.ListenConfig).ListenPacket(ctx, network, address)
+	config = ownConfig(config)
+	inner, err := openOffLoop(co, "listen", network, func(ctx context.Context) (net.PacketConn, error) {
+		return config.ListenPacket(ctx, network, address)
 	})
 	if err != nil {
 		return nil, err
 	}
-	c := &PacketConn{end: endpoint{host: hostOf(co), local: inner.LocalAddr()}}
-	if c.socket, err = newPacketSocket(&c.end, inner.(*net.UDPConn)); err != nil {
-		return nil, c.end.fail("listen", err)
+	return hostOf(co).newPacketConn("listen", inner)
+}
+
+// AdoptPacketConn takes over a UDP socket, or a wrapper of one: a socket from
+// [net.FilePacketConn] or [net.ListenMulticastUDP], say. The caller must not use or close
+// conn again, even if AdoptPacketConn fails. conn's deadlines are cleared.
+//
+// AdoptPacketConn never suspends, and so is never cancelled.
+func AdoptPacketConn(co *aio.Co, conn net.PacketConn) (*PacketConn, error) {
+	return hostOf(co).newPacketConn("adopt", conn)
+}
+
+func (h *host) newPacketConn(op string, inner net.PacketConn) (_ *PacketConn, err error) {
+	c := &PacketConn{end: endpoint{host: h, local: inner.LocalAddr()}}
+	if _, udp := c.end.local.(*net.UDPAddr); !udp {
+		h.closeOffLoop(inner)
+		return nil, c.end.fail(op, notUDP(c.end.local))
+	}
+	if c.socket, err = newPacketSocket(&c.end, inner); err != nil {
+		return nil, c.end.fail(op, err)
 	}
 	c.end.register(c)
 	return c, nil
+}
+
+func notUDP(addr net.Addr) error {
+	return fmt.Errorf("aionet: a PacketConn needs UDP addresses, and got a %T", addr)
 }
 
 // ReadFrom reads one datagram, and suspends only while there is none. If it does

@@ -5,13 +5,11 @@ package aionet
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/netip"
-	"syscall"
 	"time"
 
 	"github.com/aio-go/aio"
@@ -24,8 +22,9 @@ const (
 	// maxErrand is the most bytes that one goroutine is given to write.
 	maxErrand = 256 << 10
 
-	// linger is how long a write that is under way may go on after Close.
-	linger = time.Second
+	// resetLag is how long the end of a stream waits for a write that is under way. That
+	// write may have been told of a reset, and then ends at once.
+	resetLag = 500 * time.Millisecond
 )
 
 // An errand is a blocking call on a goroutine. Its fields belong to the loop.
@@ -44,30 +43,32 @@ func (e *errand) start(h *host, call, done func()) {
 }
 
 type portableStream struct {
-	end  *endpoint
-	conn net.Conn
+	end *endpoint
+	given
 
 	reader  errand
 	in      stream.Buffer
 	readErr error
+	doubt   *time.Timer // set while readErr is an end that waits for the writer
 
 	writer   errand
 	writeErr error
 	written  chan error // has the result of the writer's call, until the loop takes it
 }
 
-func newPortableStream(end *endpoint, conn net.Conn) *portableStream {
+func newPortableStream(end *endpoint, g given) *portableStream {
 	end.source = end.host.loop
-	_ = conn.SetDeadline(time.Time{}) // a conn that has no deadlines has none to clear
-	return &portableStream{end: end, conn: conn, written: make(chan error, 1)}
+	_ = g.conn.SetDeadline(time.Time{}) // a conn that has no deadlines has none to clear
+	return &portableStream{end: end, given: g, written: make(chan error, 1)}
 }
 
 func (s *portableStream) Read(p []byte) (int, error) {
 	switch {
 	case s.in.Len() > 0:
 		return s.in.Take(p), nil
-	case errors.Is(s.readErr, io.EOF) && errors.Is(s.writeErr, syscall.ECONNRESET):
-		return 0, s.writeErr // the kernel tells only one call of a reset
+	case s.doubt != nil:
+	case errors.Is(s.readErr, io.EOF) && poll.Severed(s.writeErr):
+		return 0, s.writeErr
 	case s.readErr != nil:
 		return 0, s.readErr
 	case !s.reader.running:
@@ -77,10 +78,21 @@ func (s *portableStream) Read(p []byte) (int, error) {
 		s.reader.start(s.end.host, func() { n, err = s.conn.Read(in.ReadRoom()) }, func() {
 			in.Filled(n)
 			s.in, s.readErr = in, err
+			if errors.Is(err, io.EOF) && s.writer.running && !s.end.closed() {
+				s.doubt = time.AfterFunc(resetLag, func() { s.end.host.loop.Post(sched.Func(s.endDoubt)) })
+			}
 			s.end.Readable()
 		})
 	}
 	return 0, poll.ErrAgain
+}
+
+func (s *portableStream) endDoubt() {
+	if s.doubt != nil {
+		s.doubt.Stop()
+		s.doubt = nil
+		s.end.Readable()
+	}
 }
 
 func (s *portableStream) Write(p []byte) (int, error) {
@@ -89,7 +101,10 @@ func (s *portableStream) Write(p []byte) (int, error) {
 	}
 	own := bytes.Clone(p[:min(len(p), maxErrand)])
 	s.send(func() error {
-		_, err := s.conn.Write(own)
+		n, err := s.conn.Write(own)
+		if err == nil && n < len(own) {
+			return io.ErrShortWrite
+		}
 		return err
 	})
 	return len(own), nil
@@ -99,6 +114,7 @@ func (s *portableStream) send(call func() error) {
 	s.writer.start(s.end.host, func() { s.written <- call() }, func() {
 		if !s.end.closed() { // or else close has the result
 			s.writeErr = <-s.written
+			s.endDoubt()
 			s.end.Writable()
 		}
 	})
@@ -120,60 +136,55 @@ func (s *portableStream) closeWrite() error {
 	return nil
 }
 
-func (s *portableStream) close(policy resetPolicy) error {
+func (s *portableStream) close(policy resetPolicy, goodbye []byte) error {
+	s.endDoubt()
 	reset := policy == resetAlways
 	writing := s.writer.running && !reset
-	if isSocket(s.conn) && !writing {
+	if s.prompt && !writing && len(goodbye) == 0 {
 		return closeConn(s.conn, reset)
 	}
-	// Another kind of conn may block in Close, as a tls.Conn does.
-	s.end.host.helpers.Go(func() {
-		if writing {
+	h := s.end.host
+	h.helpers.Go(func() {
+		if writing && policy == resetIfUnsent {
 			select {
 			case err := <-s.written:
-				reset = err != nil && policy != resetNever
+				reset = err != nil
 			case <-time.After(linger):
-				reset = policy != resetNever
+				reset = true
 			}
+			writing = false
+		}
+		if !reset && (writing || len(goodbye) > 0) {
+			h.sayGoodbye(func() {
+				if (!writing || <-s.written == nil) && len(goodbye) > 0 {
+					_, _ = s.conn.Write(goodbye)
+				}
+			})
 		}
 		_ = closeConn(s.conn, reset) // Close has returned, and nobody is left to tell
 	})
 	return nil
 }
 
-func isSocket(conn net.Conn) bool {
-	switch conn.(type) {
-	case *net.TCPConn, *net.UnixConn:
-		return true
-	}
-	return false
-}
-
-func closeConn(conn net.Conn, reset bool) error {
-	if wrapper, ok := conn.(interface{ NetConn() net.Conn }); ok && reset {
-		_ = closeConn(wrapper.NetConn(), true) // before a tls.Conn can announce a clean end
-	}
-	if tcp, ok := conn.(*net.TCPConn); ok && reset {
-		_ = tcp.SetLinger(0) // fails only if the connection is dead already
-	}
-	return conn.Close()
-}
-
 type portableListener struct {
 	end    *endpoint
 	inner  net.Listener
+	prompt bool // as in a given
 	errand errand
 	result chan accepted // has the errand's result, until accept or Close takes it
 }
 
 type accepted struct {
-	conn net.Conn
-	err  error
+	given
+	err error
 }
 
-func newPortableListener(end *endpoint, inner net.Listener) *portableListener {
+func newPortableListener(end *endpoint, inner net.Listener, prompt bool) *portableListener {
 	end.source = end.host.loop
-	return &portableListener{end: end, inner: inner, result: make(chan accepted, 1)}
+	if timed, ok := inner.(interface{ SetDeadline(time.Time) error }); ok {
+		_ = timed.SetDeadline(time.Time{})
+	}
+	return &portableListener{end: end, inner: inner, prompt: prompt, result: make(chan accepted, 1)}
 }
 
 func (l *portableListener) accept() (*Conn, error) {
@@ -183,7 +194,12 @@ func (l *portableListener) accept() (*Conn, error) {
 	if len(l.result) == 0 {
 		l.errand.start(l.end.host, func() {
 			conn, err := l.inner.Accept()
-			l.result <- accepted{conn, err}
+			if err != nil {
+				l.result <- accepted{err: err}
+				return
+			}
+			// A wrapper may block to learn its addresses.
+			l.result <- accepted{given: given{conn, conn.LocalAddr(), conn.RemoteAddr(), l.prompt}}
 		}, l.end.Readable)
 		return nil, poll.ErrAgain
 	}
@@ -191,36 +207,45 @@ func (l *portableListener) accept() (*Conn, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	c := l.end.host.newConn(r.conn.LocalAddr(), r.conn.RemoteAddr())
-	return c.open(newPortableStream(&c.end, r.conn)), nil
+	return l.end.host.wrap("accept", r.given)
 }
 
 func (l *portableListener) Close() error {
-	err := l.inner.Close() // which ends the errand at once
-	if l.errand.running || len(l.result) > 0 {
-		if r := <-l.result; r.err == nil {
-			_ = closeConn(r.conn, true) // like the clients in the kernel's backlog
+	unclaimed := l.errand.running || len(l.result) > 0
+	release := func() error {
+		err := l.inner.Close() // which ends the errand
+		if unclaimed {
+			if r := <-l.result; r.err == nil {
+				_ = closeConn(r.conn, true) // like the clients in the kernel's backlog
+			}
 		}
+		return err
 	}
-	return err
+	switch l.inner.(type) {
+	case *net.TCPListener, fileListener:
+		return release()
+	}
+	l.end.host.helpers.Go(func() { _ = release() }) // a wrapper may block
+	return nil
 }
 
 type portablePackets struct {
-	io.Closer
 	end  *endpoint
-	conn *net.UDPConn
+	conn net.PacketConn
 
-	errand errand
-	ready  bool // what follows is a result; it is the errand's while that runs
+	writer errand
+	reader errand
+	ready  bool // what follows is a result; it is the reader's while that runs
 	store  [maxDatagram]byte
 	size   int
-	from   netip.AddrPort
+	from   net.Addr
 	err    error
 }
 
-func newPortablePackets(end *endpoint, conn *net.UDPConn) *portablePackets {
+func newPortablePackets(end *endpoint, conn net.PacketConn) *portablePackets {
 	end.source = end.host.loop
-	return &portablePackets{Closer: conn, end: end, conn: conn}
+	_ = conn.SetDeadline(time.Time{}) // a conn that has no deadlines has none to clear
+	return &portablePackets{end: end, conn: conn}
 }
 
 func (s *portablePackets) receive(p []byte) (int, netip.AddrPort, error) {
@@ -229,11 +254,15 @@ func (s *portablePackets) receive(p []byte) (int, netip.AddrPort, error) {
 		if s.err != nil {
 			return 0, netip.AddrPort{}, s.err
 		}
+		from, ok := s.from.(*net.UDPAddr)
+		if !ok {
+			return 0, netip.AddrPort{}, notUDP(s.from)
+		}
 		copy(p, s.store[:s.size])
-		return s.size, s.from, nil
+		return s.size, from.AddrPort(), nil
 	}
-	if !s.errand.running {
-		s.errand.start(s.end.host, func() { s.size, s.from, s.err = s.conn.ReadFromUDPAddrPort(s.store[:]) }, func() {
+	if !s.reader.running {
+		s.reader.start(s.end.host, func() { s.size, s.from, s.err = s.conn.ReadFrom(s.store[:]) }, func() {
 			s.ready = true
 			s.end.Readable()
 		})
@@ -241,9 +270,29 @@ func (s *portablePackets) receive(p []byte) (int, netip.AddrPort, error) {
 	return 0, netip.AddrPort{}, poll.ErrAgain
 }
 
-// send need not heed its ctx: no peer can hold up a datagram.
 func (s *portablePackets) send(co *aio.Co, p []byte, to netip.AddrPort) error {
-	own := bytes.Clone(p)
-	_, err := aio.Call(co, func(context.Context) (int, error) { return s.conn.WriteToUDPAddrPort(own, to) })
+	if s.writer.running {
+		return poll.ErrAgain
+	}
+	own, sent := bytes.Clone(p), false
+	var err error
+	s.writer.start(s.end.host, func() { _, err = s.conn.WriteTo(own, net.UDPAddrFromAddrPort(to)) }, func() {
+		sent = true
+		s.end.Writable()
+	})
+	for !sent {
+		if s.end.closed() {
+			return net.ErrClosed
+		}
+		s.end.settled(co, &s.end.writers, 0, poll.ErrAgain)
+	}
 	return err
+}
+
+func (s *portablePackets) Close() error {
+	if _, plain := s.conn.(*net.UDPConn); plain {
+		return s.conn.Close()
+	}
+	s.end.host.closeOffLoop(s.conn)
+	return nil
 }

@@ -1,6 +1,10 @@
 package aionet
 
 import (
+	"fmt"
+	"io"
+	"slices"
+
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/stream"
 )
@@ -9,17 +13,29 @@ import (
 // has passed its limit. It is the same error as aioio.ErrTooLong.
 var ErrTooLong = stream.ErrTooLong
 
+var errNoCloseNotify = fmt.Errorf("%w: the TLS stream ended without close_notify, and may have been cut short", io.ErrUnexpectedEOF)
+
 // Read reads up to len(p) bytes, and suspends only while there are none. At the end
 // of the stream it returns [io.EOF].
 //
 // If cancelled, Read has taken nothing.
-func (c *Conn) Read(co *aio.Co, p []byte) (int, error) { return c.in.Read(co, p) }
+func (c *Conn) Read(co *aio.Co, p []byte) (int, error) {
+	c.replies.beginRead()
+	n, err := c.in.Read(co, p)
+	c.replies.endRead(n)
+	return n, err
+}
 
 // ReadFull fills p, and suspends until it can. If the stream ends first, it returns
 // what there was and [io.ErrUnexpectedEOF], or [io.EOF] if there was nothing.
 //
 // If cancelled, ReadFull has taken nothing: the bytes so far are there for the next read.
-func (c *Conn) ReadFull(co *aio.Co, p []byte) (int, error) { return c.in.ReadFull(co, p) }
+func (c *Conn) ReadFull(co *aio.Co, p []byte) (int, error) {
+	c.replies.beginRead()
+	n, err := c.in.ReadFull(co, p)
+	c.replies.endRead(n)
+	return n, err
+}
 
 // ReadUntil returns the bytes up to and including the next delimiter, in a new slice,
 // and suspends until they have come. The delimiter is one byte or a sequence, such as
@@ -28,7 +44,19 @@ func (c *Conn) ReadFull(co *aio.Co, p []byte) (int, error) { return c.in.ReadFul
 // limit, it takes nothing and returns [ErrTooLong].
 //
 // If cancelled, ReadUntil has taken nothing: the bytes so far are there for the next read.
-func (c *Conn) ReadUntil(co *aio.Co, delim ...byte) ([]byte, error) { return c.in.ReadUntil(co, delim) }
+func (c *Conn) ReadUntil(co *aio.Co, delim ...byte) ([]byte, error) {
+	c.replies.beginRead()
+	line, err := c.in.ReadUntil(co, delim)
+	c.replies.endRead(len(line))
+	return line, err
+}
+
+// Buffered returns the bytes that have been received and not yet read, and never
+// suspends. The slice is good only until the task's next call to c, or its next suspension.
+//
+// It lets a handler answer pipelined requests in one system call: collect the replies
+// while another whole request is buffered, and write them when none is.
+func (c *Conn) Buffered() []byte { return slices.Clip(c.in.Bytes()) }
 
 // SetLineLimit sets the most bytes that [Conn.ReadUntil] returns, delimiter
 // included. The default is 64 KiB. It panics if n is not positive.
@@ -38,8 +66,19 @@ func (c *Conn) SetLineLimit(n int) { c.in.SetLineLimit(n) }
 // stream fails, ReadAll returns what there was with the error. If there are more
 // than limit bytes, it takes nothing and returns [ErrTooLong].
 //
+// Under TLS, the stream is whole only if the peer says so with close_notify. Otherwise
+// ReadAll returns what there was and an error that is [io.ErrUnexpectedEOF].
+//
 // If cancelled, ReadAll has taken nothing: the bytes so far are there for the next read.
-func (c *Conn) ReadAll(co *aio.Co, limit int) ([]byte, error) { return c.in.ReadAll(co, limit) }
+func (c *Conn) ReadAll(co *aio.Co, limit int) ([]byte, error) {
+	c.replies.beginRead()
+	all, err := c.in.ReadAll(co, limit)
+	c.replies.endRead(len(all))
+	if s, secure := c.transport.(*tlsStream); secure && s.ranOut && err == nil {
+		err = c.end.fail("read", errNoCloseNotify)
+	}
+	return all, err
+}
 
 // A source is a Conn as its [stream.Reader] sees it.
 type source Conn

@@ -48,7 +48,9 @@ func Serve(co *aio.Co, l *Listener, handler func(*aio.Co, *Conn) error) error {
 			g.Go(func(co *aio.Co) error {
 				delete(unstarted, c)
 				defer c.Close()
-				if err := handler(co, c); err != nil {
+				if err := handler(co, c); co.Cancelling() > 0 && errors.Is(err, aio.ErrCancelled) {
+					return err // the cancellation, as a library under Conn.IO has seen it
+				} else if err != nil {
 					co.Logger().ErrorContext(co.Values(), "aionet: a handler failed", "peer", c.RemoteAddr(), "err", err)
 				}
 				return nil

@@ -10,17 +10,24 @@ import (
 	"github.com/aio-go/aio/aionet"
 )
 
-// Linux does not answer a client while the listener's backlog is full.
+// silentListener fills a listener's backlog, after which Linux does not answer a client.
+func (t rig) silentListener(address string) net.Listener {
+	l, err := net.Listen("tcp", address)
+	t.ok(err)
+	raw, err := l.(*net.TCPListener).SyscallConn()
+	t.ok(err)
+	t.ok(raw.Control(func(fd uintptr) { err = syscall.Listen(int(fd), 0) }))
+	t.ok(err)
+	t.ok(t.goDial(l.Addr()).Close())
+	return l
+}
+
 func TestADialThatHangsIsCancelled(t *testing.T) {
 	withoutCollector(t)
 	each(t, backEnds, func(t rig, co *aio.Co) {
-		l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-		t.ok(err)
+		l := t.silentListener("127.0.0.1:0")
 		defer l.Close()
-		raw, err := l.SyscallConn()
-		t.ok(err)
-		t.ok(raw.Control(func(fd uintptr) { err = syscall.Listen(int(fd), 0) }))
-		t.ok(err)
+		var err error
 		for err == nil {
 			err = co.Timeout(20*time.Millisecond, func() error { return errOf(aionet.Dial(co, "tcp", l.Addr().String())) })
 		}

@@ -8,6 +8,7 @@ package aionet
 import (
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"time"
 
@@ -81,9 +82,7 @@ func (c *Conn) startTLS(co *aio.Co, config *tls.Config, side func(net.Conn, *tls
 			c.Close()
 		}
 	}()
-	if err := c.end.begin(co, "handshake"); err != nil {
-		return c.fault(err)
-	}
+	c.end.enter(co)
 	c.in.Turn.Lock(co)
 	defer c.in.Turn.Unlock()
 	c.writing.Lock(co)
@@ -112,12 +111,15 @@ type wire struct {
 	lower   transport
 	in, out stream.Buffer
 	await   func() error // during the handshake, sends out and fills in
+	ranOut  bool         // crypto/tls has met the end of lower, which it never does after close_notify
 }
 
 func (w *wire) Read(p []byte) (int, error) {
 	if w.in.Len() == 0 {
 		if w.await == nil {
-			return w.lower.Read(p)
+			n, err := w.lower.Read(p)
+			w.ranOut = err == io.EOF //nolint:errorlint // only the bare one is a clean end
+			return n, err
 		}
 		if err := w.await(); err != nil {
 			return 0, err
@@ -241,17 +243,27 @@ func (s *tlsStream) closeWrite() error {
 	return s.conn.CloseWrite()
 }
 
-func (s *tlsStream) close(policy resetPolicy) error {
+func (s *tlsStream) close(policy resetPolicy, goodbye []byte) error {
 	s.ending = false
-	if policy != resetAlways {
-		if s.flush() == nil {
-			_ = s.conn.CloseWrite()
-			_ = s.flush() // if there is no room, the peer still gets all the data
-			policy = resetNever
-		} else if s.hasData && policy == resetIfUnsent {
-			policy = resetAlways
-		}
+	if policy == resetAlways {
+		return s.closeLower(policy, nil)
 	}
+	switch err := s.flush(); {
+	case err == nil:
+		policy = resetNever
+	case s.hasData && policy == resetIfUnsent:
+		return s.closeLower(resetAlways, nil)
+	case !blocked(err):
+		return s.closeLower(policy, nil)
+	}
+	if len(goodbye) > 0 {
+		_, _ = s.conn.Write(goodbye) // a wire takes it all
+	}
+	_ = s.conn.CloseWrite()
+	return s.closeLower(policy, s.out.TakeNew(s.out.Len()))
+}
+
+func (s *tlsStream) closeLower(policy resetPolicy, goodbye []byte) error {
 	s.stall(false)
-	return s.lower.close(policy)
+	return s.lower.close(policy, goodbye)
 }

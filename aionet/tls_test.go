@@ -198,18 +198,21 @@ func TestPlainTextSentBeforeAnUpgradeIsNeverData(t *testing.T) {
 	})
 }
 
-// A jammed connection's writes block until it is closed, as if the kernel were full.
+// A jammed connection's writes block until it is freed or closed, as if the kernel were full.
 type jammed struct {
 	net.Conn
-	jam    atomic.Bool
-	closed chan struct{}
+	jam           atomic.Bool
+	freed, closed chan struct{}
 }
 
 func (j *jammed) NetConn() net.Conn { return j.Conn }
 
 func (j *jammed) Write(p []byte) (int, error) {
 	if j.jam.Load() {
-		<-j.closed
+		select {
+		case <-j.freed:
+		case <-j.closed:
+		}
 	}
 	return j.Conn.Write(p)
 }
@@ -222,9 +225,9 @@ func (j *jammed) Close() error {
 func TestCloseResetsForUnsentDataButNotForAnUnsentGoodbye(t *testing.T) {
 	each(t, backEnds[:1], func(t rig, co *aio.Co) {
 		l := t.listen()
-		connect := func() (client, server *aionet.Conn) {
+		connect := func(freed chan struct{}) (client, server *aionet.Conn) {
 			inner := t.goDial(l.Addr())
-			j := &jammed{Conn: inner, closed: make(chan struct{})}
+			j := &jammed{Conn: inner, freed: freed, closed: make(chan struct{})}
 			client, err := aionet.Adopt(co, j)
 			t.ok(err)
 			server, err = l.Accept(co)
@@ -234,14 +237,16 @@ func TestCloseResetsForUnsentDataButNotForAnUnsentGoodbye(t *testing.T) {
 			j.jam.Store(true)
 			return client, server
 		}
-		whole, wholePeer := connect()
-		cut, cutPeer := connect()
+		room := make(chan struct{})
+		whole, wholePeer := connect(room)
+		cut, cutPeer := connect(nil)
 		t.timesOut(func() error { return errOf(cut.Write(co, []byte("unfinished"))) })
 		t.ok(errors.Join(whole.Close(), cut.Close()))
 
+		t.mentions(errOf(cutPeer.ReadAll(co, 100)), "read tcp")
+		close(room) // later than data would have been waited for
 		got, err := wholePeer.ReadAll(co, 100)
 		t.ok(err)
 		t.equal(got, "finished")
-		t.mentions(errOf(cutPeer.ReadAll(co, 100)), "read tcp")
 	})
 }

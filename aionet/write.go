@@ -25,7 +25,7 @@ func (c *Conn) Write(co *aio.Co, p []byte) (int, error) {
 	}
 	c.writing.Lock(co)
 	defer c.writing.Unlock()
-	return c.write(co, p)
+	return c.write(co, p, true)
 }
 
 // CloseWrite ends the stream that the peer reads, while c can still read the
@@ -39,7 +39,7 @@ func (c *Conn) CloseWrite(co *aio.Co) error {
 	c.writing.Lock(co)
 	defer c.writing.Unlock()
 	if !errors.Is(c.writeErr, errWriteClosed) {
-		if _, err := c.write(co, nil); err != nil {
+		if _, err := c.write(co, nil, false); err != nil {
 			return err
 		}
 		if err := c.transport.closeWrite(); err != nil {
@@ -50,7 +50,8 @@ func (c *Conn) CloseWrite(co *aio.Co) error {
 	return c.end.fail("close", c.flush(co))
 }
 
-func (c *Conn) write(co *aio.Co, p []byte) (sent int, err error) {
+// write is Write once the task has its turn. request says that p is the user's, and not a handshake's.
+func (c *Conn) write(co *aio.Co, p []byte, request bool) (sent int, err error) {
 	if c.partial && c.writeErr == nil {
 		c.writeErr = c.end.fail("write", ErrTorn)
 	}
@@ -67,6 +68,9 @@ func (c *Conn) write(co *aio.Co, p []byte) (sent int, err error) {
 			continue
 		}
 		if c.writeErr = c.end.fail("write", err); err == nil {
+			if sent == 0 && request && c.replies.watched {
+				c.requested(co)
+			}
 			sent += n
 			if c.partial = sent < len(p); c.partial {
 				c.end.pace(co)

@@ -102,7 +102,7 @@ func (p *Poller) collect(uintptr) bool {
 }
 
 // Watch takes over fd, a non-blocking socket, and tells w when it becomes ready.
-// If Watch fails it closes fd.
+// tcp says that it is plain TCP, and not Multipath. If Watch fails it closes fd.
 func (p *Poller) Watch(fd int, tcp bool, w Watcher) (*Socket, error) {
 	event := unix.EpollEvent{
 		Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLRDHUP | unix.EPOLLPRI | unix.EPOLLET,

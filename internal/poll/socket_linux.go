@@ -39,9 +39,7 @@ type Socket struct {
 	// further event comes. A Unix socket also stops at passed descriptors.
 	shortDrains bool
 
-	// reset says that a write was told of a reset. The kernel tells only one call,
-	// and would show reads a clean end.
-	reset bool
+	severed error // what a write was told, and reads would not be
 }
 
 func (s *Socket) notice(events uint32) {
@@ -74,8 +72,8 @@ func (s *Socket) Read(p []byte) (int, error) {
 		return 0, ErrAgain
 	case err != 0:
 		return 0, os.NewSyscallError("read", err)
-	case n == 0 && s.reset:
-		return 0, os.NewSyscallError("read", unix.ECONNRESET)
+	case n == 0 && s.severed != nil:
+		return 0, os.NewSyscallError("read", s.severed)
 	case n == 0:
 		return 0, io.EOF
 	}
@@ -89,7 +87,9 @@ func (s *Socket) Read(p []byte) (int, error) {
 func (s *Socket) Write(p []byte) (int, error) {
 	n, err := transfer(unix.SYS_SENDTO, s.FD, p[:min(len(p), maxTransfer)], unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
 	if err != 0 {
-		s.reset = s.reset || err == unix.ECONNRESET
+		if err != unix.EAGAIN && s.severed == nil && Severed(err) {
+			s.severed = err
+		}
 		return 0, Error("write", err)
 	}
 	return int(n), nil
@@ -117,13 +117,16 @@ func (s *Socket) Accept() (int, syscall.Sockaddr, error) {
 	}
 }
 
-// Close stops watching the socket, and closes it.
-func (s *Socket) Close() error {
+// Release stops watching the socket, and hands back its descriptor.
+func (s *Socket) Release() int {
 	s.poller.sockets[s.FD] = nil
 	// Closing alone would leave it watched while a copy lives, as in a forked child.
 	_ = unix.EpollCtl(s.poller.fd, unix.EPOLL_CTL_DEL, s.FD, nil)
-	return os.NewSyscallError("close", unix.Close(s.FD))
+	return s.FD
 }
+
+// Close stops watching the socket, and closes it.
+func (s *Socket) Close() error { return os.NewSyscallError("close", unix.Close(s.Release())) }
 
 // Error names the system call that gave err, or turns EAGAIN into ErrAgain.
 func Error(call string, err error) error {

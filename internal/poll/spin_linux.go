@@ -6,6 +6,9 @@ const (
 	// spinTime is about what it costs to put a thread to sleep and wake it again.
 	spinTime = 10 * time.Microsecond
 
+	// maxLooks is more than fit in spinTime. It ends a spin on virtual time, which stands still.
+	maxLooks = 256
+
 	// maxSkips is how many waits go straight to sleep once spinning keeps failing.
 	maxSkips = 63
 
@@ -31,7 +34,7 @@ func (s *spinner) spin(collect func(uintptr) bool) bool {
 		s.streak = 0
 		return false
 	}
-	for start := time.Now(); time.Since(start) < spinTime; {
+	for start, looks := time.Now(), 0; looks < maxLooks && time.Since(start) < spinTime; looks++ {
 		if collect(0) {
 			s.backoff = 0
 			return true

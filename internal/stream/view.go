@@ -6,7 +6,9 @@ import "github.com/aio-go/aio"
 // a stream. That code sees the task's cancellation as an error.
 type ReadView struct {
 	Co   *aio.Co
-	From *Reader
+	From interface {
+		Read(*aio.Co, []byte) (int, error)
+	}
 }
 
 func (v ReadView) Read(p []byte) (n int, err error) {

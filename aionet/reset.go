@@ -1,0 +1,53 @@
+package aionet
+
+import (
+	"net"
+	"reflect"
+)
+
+// maxWrappers ends the search for a socket among wrappers that lead back to themselves.
+const maxWrappers = 32
+
+// closeConn closes conn, with a reset if that is asked for and a socket can be found under it.
+func closeConn(conn net.Conn, reset bool) error {
+	if reset {
+		abort(conn, maxWrappers)
+	}
+	return conn.Close()
+}
+
+// abort sees that closing conn resets it.
+func abort(conn net.Conn, depth int) {
+	if conn == nil || depth == 0 {
+		return
+	}
+	switch c := conn.(type) {
+	case interface{ NetConn() net.Conn }:
+		if inner := c.NetConn(); inner != nil {
+			abort(inner, depth-1)
+			inner.Close() // before a tls.Conn can announce a clean end
+		}
+	case interface{ SetLinger(int) error }:
+		_ = c.SetLinger(0) // fails only if the connection is dead already
+	default:
+		abort(embeddedConn(conn), depth-1)
+	}
+}
+
+// embeddedConn returns the connection that a wrapper embeds, or nil. The usual wrapper
+// embeds a net.Conn, which hides the socket's other methods.
+func embeddedConn(wrapper net.Conn) net.Conn {
+	v := reflect.Indirect(reflect.ValueOf(wrapper))
+	if v.Kind() != reflect.Struct {
+		return nil
+	}
+	for _, field := range reflect.VisibleFields(v.Type()) {
+		if !field.Anonymous || !field.IsExported() || !field.Type.Implements(reflect.TypeFor[net.Conn]()) {
+			continue
+		}
+		if inner, err := v.FieldByIndexErr(field.Index); err == nil && !inner.IsZero() {
+			return inner.Interface().(net.Conn)
+		}
+	}
+	return nil
+}
