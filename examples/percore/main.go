@@ -1,104 +1,90 @@
-// Percore runs one loop for each core, and gives each a share of the keys. What it
-// shards is a rate limiter that spaces out the requests for each key.
+// Percore is a server with a loop for each core, all on one port. The kernel deals the
+// clients out among the loops, which share nothing. Each line is answered with the number
+// of its loop and the line itself.
+//
+//	go run ./examples/percore
+//	nc localhost 7000
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
-	"hash/maphash"
+	"io"
 	"log"
-	"runtime"
-	"time"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/aiosync"
+	"github.com/aio-go/aio/aionet"
 )
 
-// A limiter may be used from any goroutine.
-type limiter struct {
-	seed   maphash.Seed
-	shards []*shard
-}
-
-// A shard's lines are touched only on its loop, so the loops share nothing.
-type shard struct {
-	loop     *aio.Loop
-	interval time.Duration
-	lines    map[string]*line
-}
-
-type line struct {
-	turn  aiosync.Mutex
-	users int // those who wait, and the one whose interval is running
-}
-
-func newLimiter(loops int, interval time.Duration) *limiter {
-	l := &limiter{seed: maphash.MakeSeed()}
-	for range loops {
-		l.shards = append(l.shards, &shard{aio.Start(context.Background()), interval, map[string]*line{}})
-	}
-	return l
-}
-
-// wait blocks until it is the caller's turn for key, or ctx ends.
-func (l *limiter) wait(ctx context.Context, key string) error {
-	s := l.shards[maphash.String(l.seed, key)%uint64(len(l.shards))]
-	_, err := aio.Do(ctx, s.loop, func(co *aio.Co) (struct{}, error) {
-		s.wait(co, key)
-		return struct{}{}, nil
-	})
-	return err
-}
-
-// wait suspends until an interval has passed since the last caller for key went on.
-//
-// If cancelled, wait gives up its place in line and uses no turn.
-func (s *shard) wait(co *aio.Co, key string) {
-	ln := s.lines[key]
-	if ln == nil {
-		ln = new(line)
-		s.lines[key] = ln
-	}
-	leave := func() {
-		if ln.users--; ln.users == 0 {
-			delete(s.lines, key)
-		}
-	}
-	ln.users++
-	defer leave()
-	ln.turn.Lock(co)
-
-	ln.users++
-	co.After(s.interval, func() {
-		ln.turn.Unlock()
-		leave()
-	})
-}
-
-// stop ends every loop, and with them every wait.
-func (l *limiter) stop() (err error) {
-	for _, s := range l.shards {
-		err = errors.Join(err, s.loop.Stop())
-	}
-	return err
-}
-
 func main() {
-	const keys, requests, interval = 1000, 5, 20 * time.Millisecond
-	loops := runtime.GOMAXPROCS(0)
-	l := newLimiter(loops, interval)
-
-	start := time.Now()
-	clients, ctx := errgroup.WithContext(context.Background())
-	for i := range keys * requests {
-		clients.Go(func() error { return l.wait(ctx, fmt.Sprint("customer-", i%keys)) })
-	}
-	if err := errors.Join(clients.Wait(), l.stop()); err != nil {
+	address := flag.String("listen", "localhost:7000", "the address to listen on")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	loops := usableLoops()
+	err := serve(ctx, *address, loops, func(address string) { log.Printf("%d loops listen on %s", loops, address) })
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
-	log.Printf("%d loops took %v", loops, time.Since(start).Round(time.Millisecond))
-	fmt.Printf("admitted %d requests for each of %d keys, %v apart\n", requests, keys, interval)
+}
+
+// serve runs the loops until ctx ends or one of them fails. It calls ready when all listen.
+func serve(ctx context.Context, address string, loops int, ready func(address string)) error {
+	g, ctx := errgroup.WithContext(ctx)
+	for id := range loops {
+		// Each loop is given the address of the one before, in case the port was 0.
+		asked, bound := address, make(chan string, 1)
+		g.Go(func() error { return runLoop(ctx, id, asked, bound) })
+		select {
+		case address = <-bound:
+		case <-ctx.Done():
+			return g.Wait()
+		}
+	}
+	ready(address)
+	return g.Wait()
+}
+
+func runLoop(ctx context.Context, id int, address string, bound chan<- string) error {
+	err := aio.Run(ctx, func(co *aio.Co) error {
+		l, err := aionet.ListenWith(co, sharedPort, "tcp", address)
+		if err != nil {
+			return err
+		}
+		aio.Send(co, bound, l.Addr().String())
+		return aionet.Serve(co, l, func(co *aio.Co, c *aionet.Conn) error { return answer(co, c, id) })
+	})
+	if errors.Is(err, aio.ErrCancelled) {
+		return nil
+	}
+	return err
+}
+
+// answer sends the replies to lines that came together in one system call.
+func answer(co *aio.Co, c *aionet.Conn, loop int) error {
+	var replies []byte
+	for {
+		line, err := c.ReadUntil(co, '\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		replies = fmt.Appendf(replies, "%d %s", loop, line)
+		if bytes.IndexByte(c.Buffered(), '\n') >= 0 {
+			continue
+		}
+		if _, err := c.Write(co, replies); err != nil {
+			return err
+		}
+		replies = replies[:0]
+	}
 }

@@ -1,70 +1,81 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"net"
+	"syscall"
 	"testing"
-	"testing/synctest"
 	"time"
-
-	"github.com/aio-go/aio"
 )
 
-func Example() {
-	main()
-	// Output: admitted 5 requests for each of 1000 keys, 20ms apart
+func start(t *testing.T, loops int) string {
+	ctx, stop := context.WithCancel(context.Background())
+	ready, ended := make(chan string, 1), make(chan error, 1)
+	go func() { ended <- serve(ctx, "127.0.0.1:0", loops, func(address string) { ready <- address }) }()
+	select {
+	case address := <-ready:
+		t.Cleanup(func() {
+			stop()
+			if err := <-ended; err != nil {
+				t.Error(err)
+			}
+		})
+		return address
+	case err := <-ended:
+		stop()
+		t.Fatal(err)
+		return ""
+	}
 }
 
-func withLimiter(t *testing.T, test func(*testing.T, *limiter)) {
-	synctest.Test(t, func(t *testing.T) {
-		l := newLimiter(4, time.Second)
-		test(t, l)
-		time.Sleep(2 * time.Second)
-		if err := l.stop(); err != nil {
-			t.Error(err)
-		}
-		for _, s := range l.shards {
-			if len(s.lines) > 0 {
-				t.Errorf("%d idle keys are still stored", len(s.lines))
-			}
-		}
-	})
+func connect(t *testing.T, address string) (net.Conn, *bufio.Reader) {
+	c, err := net.Dial("tcp", address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { c.Close() })
+	if err := c.SetDeadline(time.Now().Add(time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+	return c, bufio.NewReader(c)
 }
 
-func TestEachKeyIsSpacedOutByItself(t *testing.T) {
-	withLimiter(t, func(t *testing.T, l *limiter) {
-		start := time.Now()
-		var admitted [100][3]int // by key and second
-		var wg sync.WaitGroup
-		for key := range admitted {
-			for range 3 {
-				wg.Go(func() {
-					if err := l.wait(t.Context(), fmt.Sprint(key)); err != nil {
-						t.Error(err)
-					}
-					admitted[key][time.Since(start)/time.Second]++
-				})
-			}
+func TestEveryLoopGetsClientsOfTheOnePort(t *testing.T) {
+	const loops = 4
+	address, served := start(t, loops), map[int]int{}
+	for range 200 {
+		c, replies := connect(t, address)
+		fmt.Fprintln(c, "hello")
+		var loop int
+		if _, err := fmt.Fscanf(replies, "%d hello\n", &loop); err != nil {
+			t.Fatal(err)
 		}
-		wg.Wait()
-		for key, got := range admitted {
-			if got != [3]int{1, 1, 1} {
-				t.Errorf("key %d was admitted %v times a second, want once", key, got)
-			}
-		}
-	})
+		served[loop]++
+	}
+	if len(served) != loops {
+		t.Fatalf("the loops served %v", served)
+	}
 }
 
-func TestACallerThatGivesUpUsesNoTurn(t *testing.T) {
-	withLimiter(t, func(t *testing.T, l *limiter) {
-		start := time.Now()
-		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-		defer cancel()
-		first, second, third := l.wait(t.Context(), "key"), l.wait(impatient, "key"), l.wait(t.Context(), "key")
-		if first != nil || !errors.Is(second, aio.ErrCancelled) || third != nil || time.Since(start) != time.Second {
-			t.Errorf("got %v, %v and %v after %v", first, second, third, time.Since(start))
-		}
-	})
+func TestHalfALineHoldsUpNoReply(t *testing.T) {
+	c, replies := connect(t, start(t, 1))
+	fmt.Fprint(c, "a\nb\nhalf")
+	if _, err := fmt.Fscanf(replies, "0 a\n0 b\n"); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAPortThatIsNotSharedIsRefused(t *testing.T) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	err = serve(t.Context(), l.Addr().String(), 2, func(string) { t.Error("it was ready") })
+	if !errors.Is(err, syscall.EADDRINUSE) {
+		t.Fatalf("got %v", err)
+	}
 }
