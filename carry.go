@@ -1,6 +1,10 @@
 package aio
 
-import "github.com/aio-go/aio/internal/failure"
+import (
+	"fmt"
+
+	"github.com/aio-go/aio/internal/failure"
+)
 
 // carry attaches err to the unwinding, unless it only repeats the cancellation.
 func (co *Co) carry(err error) {
@@ -55,7 +59,11 @@ func (co *Co) carryInterrupted(err error, echoes ...error) {
 	case failure.IsOwn(err, echoes...):
 		co.carryFailure(failure.Bare(err))
 	default:
-		co.carryRemark(err)
+		if _, inner := failure.During(err); inner != nil { // that of a task inside Do
+			co.carryRemark(inner)
+		} else {
+			co.carryRemark(fmt.Errorf("in task %q: %w", co.Name(), failure.Printable(err)))
+		}
 	}
 }
 

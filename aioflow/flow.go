@@ -9,8 +9,11 @@
 package aioflow
 
 import (
+	"errors"
 	"fmt"
 	"iter"
+	"slices"
+	"time"
 
 	"github.com/aio-go/aio"
 )
@@ -55,35 +58,52 @@ func (f Flow[T]) Each(co *aio.Co, fn func(T) error) error {
 // nobody awaits: it is logged, and [aio.Run] returns it. Use Each to handle it in place.
 //
 // If cancelled, in the loop's body or between two values, All stops and joins the
-// producer, whose failure goes with the unwinding.
+// producer, whose failure goes with the unwinding. Once the loop has been left, a
+// cancellation waits for the task's next suspension, so that what it returns is kept.
 func (f Flow[T]) All(co *aio.Co) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		wanted := true
-		err := consume(co, f, func(h *handoff[T]) error {
-			for wanted {
-				v, ok := h.next(co)
-				if !ok {
-					break
+		// A loop that has been left may be returning an error, which an unwinding would discard.
+		// The body's failure, or else the Intercept, leaves the cancellation for later.
+		var left bool
+		var err error
+		_ = co.Intercept(func() error {
+			err = beside(co, f, func(h *handoff[T]) error {
+				for {
+					v, ok := h.next(co)
+					if !ok {
+						return nil
+					}
+					if left = !yield(v, nil); left {
+						return errLeft
+					}
 				}
-				wanted = yield(v, nil)
-			}
+			})
 			return nil
 		})
-		switch {
-		case err == nil:
-		case wanted:
+		if left {
+			if all, ok := err.(interface{ Unwrap() []error }); ok {
+				leaveUnread(co, nameOf(f), all.Unwrap())
+			}
+		} else if co.Checkpoint(); err != nil {
 			var zero T
-			yield(zero, err)
-		default:
-			leaveUnread(co, nameOf(f), err)
+			yield(zero, co.Rethrow(err))
 		}
 	}
 }
 
-// leaveUnread makes err the failure of a task that nothing awaits.
-func leaveUnread(co *aio.Co, name string, err error) {
+var errLeft = fmt.Errorf("%w: the loop over the flow was left", aio.ErrCancelled)
+
+// leaveUnread makes errs, apart from errLeft, the failure of a task that nothing awaits.
+func leaveUnread(co *aio.Co, name string, errs []error) {
+	err := errors.Join(slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == errLeft })...) //nolint:errorlint // only the bare one
+	if err == nil {
+		return
+	}
 	task := co.Go(func(*aio.Co) error {
 		return fmt.Errorf("aioflow: the loop over a flow was left early, and its producer failed: %w", err)
 	}).Named(name)
-	aio.Wait(co, aio.AllDone, aio.Shield(task)) // shielded, or a shutdown could keep it from starting
+	_ = co.Cleanup(time.Minute, func() error { // or a shutdown could keep it from starting
+		aio.Wait(co, aio.AllDone, aio.Shield(task))
+		return nil
+	})
 }

@@ -11,9 +11,17 @@ import (
 // It never stops an unwinding of body for good, so body may call an iterator's yield:
 // Go allows an iterator to recover a panic from the loop if it panics again.
 func consume[T any](co *aio.Co, f Flow[T], body func(*handoff[T]) error) error {
+	if err := beside(co, f, body); err != nil {
+		return co.Rethrow(err)
+	}
+	return nil
+}
+
+// beside is consume, except that failures take the place of a cancellation, as in a Group.
+func beside[T any](co *aio.Co, f Flow[T], body func(*handoff[T]) error) error {
 	co.Checkpoint()
 	h := new(handoff[T])
-	err := co.Group(func(g *aio.Group) error {
+	return co.Group(func(g *aio.Group) error {
 		g.KeepGoing() // the producer's failure waits for the consumer to ask
 		g.Background(func(co *aio.Co) error {
 			defer h.end()
@@ -21,10 +29,6 @@ func consume[T any](co *aio.Co, f Flow[T], body func(*handoff[T]) error) error {
 		}).Named(nameOf(f))
 		return body(h)
 	})
-	if err != nil {
-		return co.Rethrow(err)
-	}
-	return nil
 }
 
 // nameOf returns the name that a task would have if it ran fn itself.

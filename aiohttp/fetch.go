@@ -74,12 +74,10 @@ func (f *fetch) send(call context.Context) (*http.Response, error) {
 	f.ctx, f.release = ctx, release
 
 	// HTTP/1 does not give a request up while a Read of its body is blocked, as one of a pipe
-	// can be. A body that can be had again is in memory.
+	// or of a stalled client's request can be. A body that can be had again is in memory.
 	r := f.r.WithContext(ctx)
 	if upload := r.Body; upload != nil && upload != http.NoBody && r.GetBody == nil {
-		once := &onceCloser{upload, sync.OnceValue(upload.Close)}
-		r.Body = once
-		context.AfterFunc(ctx, func() { once.Close() })
+		r.Body = detach(ctx, upload)
 	}
 
 	response, err := f.client.Do(r)
@@ -157,9 +155,18 @@ func (e explained) Read(p []byte) (int, error) {
 	return n, err
 }
 
-type onceCloser struct {
-	io.Reader
-	close func() error
+// detach returns a view of upload whose Read ends with ctx, whatever upload's own does.
+func detach(ctx context.Context, upload io.ReadCloser) io.ReadCloser {
+	r, w := io.Pipe()
+	closeUpload := sync.OnceValue(upload.Close)
+	context.AfterFunc(ctx, func() {
+		w.CloseWithError(context.Cause(ctx))
+		_ = closeUpload()
+	})
+	go func() {
+		_, err := io.Copy(w, upload)
+		w.CloseWithError(err)
+		_ = closeUpload()
+	}()
+	return r
 }
-
-func (c *onceCloser) Close() error { return c.close() }

@@ -152,13 +152,17 @@ func TestFetchHonoursTheRequestsDeadline(t *testing.T) {
 
 func TestFetchCanBeCancelledWhileItsUploadIsBlocked(t *testing.T) {
 	online(t, mute, func(t *testing.T, co *aio.Co, client *http.Client) {
-		upload, _ := io.Pipe()
-		err := co.Timeout(time.Second, func() error {
-			_, err := fetchAll(co, client, request(t.Context(), "http://wire", upload))
-			return err
-		})
-		if !errors.Is(err, aio.ErrTimeout) {
-			t.Errorf("Fetch = %v", err)
+		pipe, _ := io.Pipe()
+		deaf, feed := io.Pipe()
+		defer feed.Close()
+		for _, upload := range []io.Reader{pipe, io.NopCloser(deaf)} { // closing ends only the first's Read
+			err := co.Timeout(time.Second, func() error {
+				_, err := fetchAll(co, client, request(t.Context(), "http://wire", upload))
+				return err
+			})
+			if !errors.Is(err, aio.ErrTimeout) {
+				t.Errorf("Fetch = %v", err)
+			}
 		}
 	})
 }

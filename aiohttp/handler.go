@@ -91,7 +91,7 @@ func (v *visit) report(err error) {
 	}
 	// HTTP/2 can fail a write a moment before it ends the request's ctx.
 	fault := v.w.out.fault
-	if _, panicked := errors.AsType[*aio.PanicError](fault); !panicked && !errors.Is(fault, http.ErrNotSupported) {
+	if _, panicked := errors.AsType[*aio.PanicError](fault); !panicked {
 		expected = append(expected, fault)
 	}
 	if err == nil || saysOnly(err, expected) {

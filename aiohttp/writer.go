@@ -124,6 +124,9 @@ func (w *Writer) inTurn(co *aio.Co, write func() error) error {
 
 func (w *Writer) send(co *aio.Co, flush bool) error {
 	err, _ := aio.Recv(co, w.out.start(flush))
+	if w.err == nil && errors.Is(err, http.ErrNotSupported) { // the bytes are written, and go out later
+		return fmt.Errorf("aiohttp: a middleware's ResponseWriter cannot flush, and has no Unwrap method: %w", err)
+	}
 	if w.err == nil && err != nil {
 		w.err, w.out.fault, w.out.torn = err, err, true
 	}

@@ -103,6 +103,7 @@ func permits(use func(*aio.Co, *aio.Group, *aiosync.Semaphore)) aiotest.Scenario
 	}
 }
 
+//aiovet:ignore this is the planted bug
 func releasesLate(_ *aio.Co, g *aio.Group, sem *aiosync.Semaphore) {
 	g.Go(func(co *aio.Co) error {
 		sem.Acquire(co)
