@@ -51,9 +51,10 @@ type Conn struct {
 	in      stream.Reader
 	replies replies
 
-	writing  aiosync.Mutex
-	partial  bool  // the transport has some of a Write's bytes, but not all
-	writeErr error // for good
+	gathering gathering
+	writing   aiosync.Mutex
+	partial   bool  // the transport has some of a Write's bytes, but not all
+	writeErr  error // for good
 }
 
 // newConn returns a Conn that must not be used until it is given a transport.
@@ -86,6 +87,7 @@ func (c *Conn) RemoteAddr() net.Addr { return c.end.remote }
 // take the fragment for the whole. Unix sockets have no reset: there the peer sees
 // an early end.
 func (c *Conn) Close() error {
+	c.endGathering()
 	return c.end.close(func() error {
 		c.in.Abort(net.ErrClosed)
 		c.replies.ignore()

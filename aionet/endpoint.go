@@ -33,7 +33,8 @@ type endpoint struct {
 	// source is told how many wait for it. It is nil if only tasks can end a wait.
 	source           interface{ Expect(delta int) }
 	readers, writers aio.WaitQueue
-	onWritable       func()
+	onWritable       func() // for the transport
+	resume           func() // for what lies above it
 	spent            int
 }
 
@@ -47,6 +48,9 @@ func (e *endpoint) Readable() { e.readers.WakeAll() }
 func (e *endpoint) Writable() {
 	if e.onWritable != nil {
 		e.onWritable()
+	}
+	if e.resume != nil {
+		e.resume()
 	}
 	e.writers.WakeAll()
 }

@@ -14,7 +14,8 @@ var ErrTorn = errors.New("aionet: an earlier write was cancelled half-way")
 var errWriteClosed = errors.New("aionet: CloseWrite has been called")
 
 // Write sends all of p, and suspends until the system has taken it, so a slow peer
-// slows the writer. Nothing is left to flush, and p is not kept.
+// slows the writer. Nothing is left to flush, and p is not kept. Small writes that
+// several tasks make on one turn share a system call.
 //
 // If cancelled, Write has sent all of p, or none, or else the stream is marked as
 // torn: later writes fail with [ErrTorn], and Close resets the connection. Reads
@@ -23,7 +24,13 @@ func (c *Conn) Write(co *aio.Co, p []byte) (int, error) {
 	if err := c.end.begin(co, "write"); err != nil {
 		return 0, c.fault(err)
 	}
-	c.writing.Lock(co)
+	queued := !c.writing.TryLock()
+	if queued {
+		c.writing.Lock(co)
+	}
+	if c.gathers(co, len(p), queued) {
+		return c.writeGathered(co, p)
+	}
 	defer c.writing.Unlock()
 	return c.write(co, p, true)
 }
@@ -58,6 +65,10 @@ func (c *Conn) write(co *aio.Co, p []byte, request bool) (sent int, err error) {
 	for !c.end.closed() {
 		if c.writeErr != nil {
 			return sent, c.writeErr
+		}
+		if c.gathering.pending() {
+			c.end.settled(co, &c.end.writers, 0, c.sendGathered())
+			continue
 		}
 		if sent == len(p) {
 			c.writeErr = c.end.fail("write", c.flush(co))

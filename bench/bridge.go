@@ -10,7 +10,6 @@ import (
 )
 
 var bridge = []workload{
-	libraryCalls,
 	calls("Call", 1),
 	calls("Call-64-at-once", 64),
 	errands("Do", 1),

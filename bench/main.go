@@ -2,6 +2,7 @@
 // and prints a Markdown table. docs/performance.md describes the method.
 //
 //	go run ./bench                 the nine headline workloads
+//	go run ./bench -set programs   whole programs, beside goroutines
 //	go run ./bench -set wide       every other call, beside goroutines
 //	go run ./bench -set scale      time and memory as the size grows
 //	go run ./bench -set floor      bare coroutines in aio's place
@@ -20,7 +21,7 @@ import (
 )
 
 var (
-	set     = flag.String("set", "headline", "the workloads to run: headline, wide, scale or floor")
+	set     = flag.String("set", "headline", "the workloads to run: headline, programs, wide, scale or floor")
 	only    = flag.String("run", "", "run only the workloads that match this `regexp`")
 	rounds  = flag.Int("rounds", 7, "measurements of each side, of which the best counts")
 	python  = flag.String("python", "python3", "the Python `interpreter`, with uvloop if possible; empty to skip it")
@@ -47,7 +48,7 @@ func compare() error {
 	if err != nil {
 		return err
 	}
-	all, ok := map[string][]workload{"headline": headline, "wide": wide, "scale": scale, "floor": floor}[*set]
+	all, ok := map[string][]workload{"headline": headline, "programs": programs, "wide": wide, "scale": scale, "floor": floor}[*set]
 	if !ok {
 		return fmt.Errorf("there is no set %q", *set)
 	}
@@ -74,9 +75,9 @@ func compare() error {
 }
 
 // measureHere prints what every peer prints: the operations done and the
-// nanoseconds taken. It adds the allocations, and any memory that it measured.
+// nanoseconds taken. It adds the allocations, and any memory and latency that it measured.
 func measureHere() error {
-	all := slices.Concat(headline, wide, scale, floor)
+	all := slices.Concat(headline, programs, wide, scale, floor)
 	i := slices.IndexFunc(all, func(w workload) bool { return w.name == flag.Arg(0) })
 	ops, err := strconv.Atoi(flag.Arg(1))
 	if i < 0 || err != nil {
@@ -95,6 +96,6 @@ func measureHere() error {
 	}
 	before := allocations()
 	m, err := all[i].measure(*side, ops)
-	fmt.Println(m.done, m.elapsed.Nanoseconds(), allocations()-before, m.bytes)
+	fmt.Println(m.done, m.elapsed.Nanoseconds(), allocations()-before, m.bytes, m.p99().Nanoseconds())
 	return err
 }

@@ -70,7 +70,7 @@ func foreignPeers(dir string) (peers []peer) {
 }
 
 // A sample is one measurement, for each operation.
-type sample struct{ ns, allocs, bytes float64 }
+type sample struct{ ns, allocs, bytes, p99 float64 }
 
 func (p peer) measure(w workload) (sample, error) {
 	ops := w.ops
@@ -83,11 +83,11 @@ func (p peer) measure(w workload) (sample, error) {
 	if err != nil {
 		return sample{}, fmt.Errorf("%s on %s: %w", w.name, p.column, err)
 	}
-	var done, ns, allocs, bytes float64
-	if n, _ := fmt.Sscan(string(out), &done, &ns, &allocs, &bytes); n < 2 || int(done) != ops {
+	var done, ns, allocs, bytes, p99 float64
+	if n, _ := fmt.Sscan(string(out), &done, &ns, &allocs, &bytes, &p99); n < 2 || int(done) != ops {
 		return sample{}, fmt.Errorf("%s on %s printed %q, and should have done %d operations", w.name, p.column, out, ops)
 	}
-	return sample{ns / done, allocs / done, bytes / done}, nil
+	return sample{ns / done, allocs / done, bytes / done, p99}, nil
 }
 
 // best measures w on each peer in turn, round after round, and returns each

@@ -8,6 +8,14 @@ import (
 	"github.com/aio-go/aio"
 )
 
+// programs is the workloads that are whole programs.
+var programs = []workload{rpc, overload, libraryCalls.aimingAt(0.75)}
+
+func (w workload) aimingAt(target float64) workload {
+	w.target = target
+	return w
+}
+
 var order = []byte(`{"id":4711,"customer":"a small document","paid":true}`)
 
 func decodeOrder(context.Context) error {

@@ -58,6 +58,10 @@ func printComparison(workloads []workload, peers []peer) error {
 			row = append(row, fmt.Sprintf("%.1f", ns/own.ns))
 		}
 		printRow(row...)
+		if own.p99 > 0 {
+			peer := samples["goroutines"].p99
+			printRow("its 99th percentile", fmt.Sprintf("%.0f", own.p99), fmt.Sprintf("%.0f", peer), "", fmt.Sprintf("%.2f", peer/own.p99), "")
+		}
 	}
 	fmt.Printf("\nNanoseconds for each operation. Geometric mean: **%.2f×** goroutines.\n", math.Exp(logSum/float64(len(ratios))))
 	if *chart == "" {

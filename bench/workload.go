@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/aio-go/aio"
@@ -22,6 +23,7 @@ type meter struct {
 	elapsed   time.Duration // if the workload times only a part of itself
 	bytes     int           // resident memory, if the workload measures any
 	untimed   time.Duration
+	latencies chan time.Duration // nil unless they are wanted
 }
 
 // time counts only the time that part takes.
@@ -78,4 +80,31 @@ func receive[T any](ctx context.Context, ch <-chan T) (v T, err error) {
 	case <-ctx.Done():
 		return v, ctx.Err()
 	}
+}
+
+// now and took enclose an operation whose latency may be wanted. Any goroutine may call them.
+
+func (m *meter) now() (start time.Time) {
+	if m.latencies != nil {
+		return time.Now()
+	}
+	return start
+}
+
+func (m *meter) took(start time.Time) {
+	if m.latencies != nil {
+		m.latencies <- time.Since(start)
+	}
+}
+
+// p99 returns the 99th percentile of the latencies, or zero if none were wanted.
+func (m *meter) p99() time.Duration {
+	all := make([]time.Duration, len(m.latencies))
+	for i := range all {
+		all[i] = <-m.latencies
+	}
+	if slices.Sort(all); len(all) == 0 {
+		return 0
+	}
+	return all[len(all)*99/100]
 }

@@ -22,6 +22,7 @@ var Track func(co, deed any)
 type Loop interface {
 	Post(sched.Step) bool
 	Expect(delta int)
+	Turns() uint64
 	Poller() sched.Poller
 	SetPoller(sched.Poller)
 	AtExit(fn func())
