@@ -56,8 +56,9 @@ type call struct {
 	expired bool // it began after a deadline, or failed after ctx's
 	taken   bool // it was abandoned, and late has had the result
 
-	link  list.Node[*call] // in the loop's abandoned calls
-	timer sched.Timer
+	serial uint32           // given only by a stepped loop
+	link   list.Node[*call] // in the loop's abandoned calls
+	timer  sched.Timer
 }
 
 // Call runs fn on a goroutine and suspends until it returns. It is how a task does

@@ -88,7 +88,18 @@ func (l *Loop) drive() {
 	defer l.admitGoroutine()()
 	l.crew.root = l.crew.coros.Root()
 	l.resume()
-	for !finished {
+	for l.runTurns(); l.awaitWork(); l.runTurns() {
+		l.sched.BeginTurn()
+		l.steer()
+	}
+	finished = true
+	l.rest()
+	l.end()
+}
+
+// runTurns returns when nothing is ready, or chores are due.
+func (l *Loop) runTurns() {
+	for {
 		switch co := l.next(); {
 		case co != nil:
 			// Control comes back with current set if that task has found no idle worker.
@@ -99,14 +110,13 @@ func (l *Loop) drive() {
 			step := l.sched.Peek()
 			l.sched.Take()
 			step.Run()
-		case l.awaitWork():
-			l.sched.BeginTurn()
-			l.steer()
 		default:
-			finished = true
+			return
 		}
 	}
-	l.rest()
+}
+
+func (l *Loop) end() {
 	l.sched.Close()
 	l.crew.dismissAll()
 	l.err = l.outcome()

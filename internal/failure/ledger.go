@@ -19,6 +19,9 @@ type Ledger struct {
 	// that the collector reports nothing once Close has returned.
 	Report func(who string, err error) error
 
+	// Patient keeps the collector from reporting, so that a run repeats exactly.
+	Patient bool
+
 	mu     sync.Mutex
 	open   list.List[*Entry] // those whose handle may yet be asked
 	kept   []error
@@ -41,7 +44,9 @@ func Track[H any](l *Ledger, handle *H, who string, err error) *Entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.open.PushBack(&e.link)
-	e.cleanup = runtime.AddCleanup(handle, l.giveUp, e)
+	if !l.Patient {
+		e.cleanup = runtime.AddCleanup(handle, l.giveUp, e)
+	}
 	return e
 }
 

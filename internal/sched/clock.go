@@ -13,7 +13,7 @@ type clock struct {
 	epoch   time.Time
 	virtual bool
 	timers  timerheap.Heap[Step]
-	alarm   *time.Timer // rings at alarmAt, which is no later than the first timer
+	alarm   *time.Timer // rings at alarmAt, which is no later than the first timer; nil if stepped
 	alarmAt int64
 	upkeep  Timer
 }
@@ -50,9 +50,10 @@ func (c *clock) Disarm(t *Timer) { c.timers.Remove(t) }
 func (c *clock) Due(t *Timer) time.Time { return c.epoch.Add(time.Duration(c.timers.When(t))) }
 
 // Upkeep runs step after d, unless an earlier upkeep is still to come. Its timer
-// does not count as one that could make a step ready.
+// does not count as one that could make a step ready. A stepped scheduler does no
+// upkeep: the need for it differs from one build to another.
 func (c *clock) Upkeep(step Step, d time.Duration) {
-	if !c.upkeep.Armed() {
+	if !c.upkeep.Armed() && c.alarm != nil {
 		c.upkeep.Value = step
 		c.Arm(&c.upkeep, d)
 	}
@@ -70,8 +71,9 @@ func (c *clock) Timers() int {
 // timer stops, so a run of fresh timeouts sets it only once.
 func (c *clock) alarmBy(when, now int64) {
 	if when < c.alarmAt {
-		c.alarmAt = when
-		c.alarm.Reset(time.Duration(when - now))
+		if c.alarmAt = when; c.alarm != nil {
+			c.alarm.Reset(time.Duration(when - now))
+		}
 	}
 }
 

@@ -16,6 +16,7 @@ type inbox struct {
 	mu       sync.Mutex
 	arrived  []Step
 	sealed   bool
+	posted   func() // takes the place of poke if the scheduler is stepped
 }
 
 func (in *inbox) init() { in.bell = make(chan struct{}, 1) }
@@ -30,7 +31,11 @@ func (in *inbox) Post(step Step) bool {
 	}
 	in.arrived = append(in.arrived, step)
 	in.mu.Unlock()
-	in.poke()
+	if in.posted != nil {
+		in.posted()
+	} else {
+		in.poke()
+	}
 	return true
 }
 

@@ -3,7 +3,7 @@
 //
 // Its user takes the steps of a turn with Peek and Take, and starts the next with
 // NextTurn. When that refuses, the user calls Chores, and Wait while nothing is ready.
-// Only Wait and Attend block, so a scheduler can also be stepped by hand.
+// Only Wait and Attend block, so a scheduler can also be stepped; see [Scheduler.StepIn].
 //
 // Invariants:
 //
@@ -46,7 +46,8 @@ type Scheduler struct {
 	world
 	clock
 	inbox
-	atExit []func()
+	atExit  []func()
+	network any
 }
 
 // Init prepares s. When ctx has ended, Chores runs ended, once.
@@ -115,7 +116,9 @@ func (s *Scheduler) AtExit(fn func()) { s.atExit = append(s.atExit, fn) }
 
 // Close stops the alarm, and calls the functions given to AtExit, newest first.
 func (s *Scheduler) Close() {
-	s.alarm.Stop()
+	if s.alarm != nil {
+		s.alarm.Stop()
+	}
 	for _, fn := range slices.Backward(s.atExit) {
 		fn()
 	}

@@ -1,0 +1,94 @@
+package aio
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
+	"github.com/aio-go/aio/internal/stepping"
+)
+
+func init() {
+	stepping.New = func(main, opts any, world stepping.World) stepping.Loop {
+		l := newLoop(context.Background(), main.(func(*Co) error), opts.([]Option))
+		l.sched.StepIn(world.Network, world.Posted)
+		l.shutdown.background, l.ledger.Patient = true, true
+		s := &steppedLoop{observedLoop: (*observedLoop)(l), settle: world.Settle}
+		l.observers = append(l.observers, observe.Observer{Event: s.record})
+		return s
+	}
+}
+
+// A steppedLoop is a Loop that a simulator drives.
+type steppedLoop struct {
+	*observedLoop
+	settle func()
+	calls  uint32 // that have begun
+}
+
+func (s *steppedLoop) Schedule(step sched.Step) { s.sched.Schedule(step) }
+func (s *steppedLoop) Alarm() time.Duration     { return s.sched.Alarm() }
+func (s *steppedLoop) Open() bool               { return s.exposed || s.sched.Expecting() }
+
+func (s *steppedLoop) Enter() {
+	(*Loop)(s.observedLoop).admitGoroutine()
+	s.crew.root = s.crew.coros.Root()
+}
+
+func (s *steppedLoop) Step() stepping.State {
+	l, returned := (*Loop)(s.observedLoop), false
+	defer func() {
+		if l.rest(); !returned {
+			l.goexit()
+		}
+	}()
+	l.resume()
+	if l.sched.Peek() == nil {
+		l.sched.Admit(byAge)
+		l.sched.Chores()
+	}
+	l.runTurns()
+	switch returned = true; {
+	case l.sched.Ready():
+		return stepping.Busy
+	case !l.finished() || !l.sched.Seal():
+		return stepping.Idle
+	}
+	l.end()
+	return stepping.Ended
+}
+
+func (s *steppedLoop) Outcome() error {
+	switch {
+	case s.shutdown.panic != nil:
+		return s.shutdown.panic
+	case s.shutdown.goexit:
+		return errGoexit
+	}
+	return s.err
+}
+
+// record lets each goroutine go as far as it can before another task runs.
+func (s *steppedLoop) record(e observe.Event) {
+	if e.Kind != observe.Suspended && e.Kind != observe.Ended || !s.Open() {
+		return
+	}
+	if w := e.Task.(*observed).worker; e.Kind == observe.Suspended && w.wait.kind == onCall {
+		s.calls++
+		w.wait.call.serial = s.calls
+	}
+	s.settle()
+}
+
+// byAge orders the Calls that have returned at the same moment, which Go does not.
+func byAge(a, b sched.Step) int {
+	serial := func(step sched.Step) uint32 {
+		if c, ok := step.(*call); ok {
+			return c.serial
+		}
+		return 0
+	}
+	return cmp.Compare(serial(a), serial(b))
+}
