@@ -1,6 +1,7 @@
 package aionet
 
 import (
+	"cmp"
 	"context"
 	"net"
 
@@ -26,12 +27,8 @@ func Dial(co *aio.Co, network, address string) (*Conn, error) {
 func dial(co *aio.Co, network, address string) (*Conn, error) {
 	co.Pace()
 	h := hostOf(co)
-	if network == memoryNetwork {
-		if err := openingFault(co, "dial", network); err != nil {
-			return nil, err
-		}
-		co.Yield()
-		return h.dialInMemory(address)
+	if n := h.inMemory(network); n != nil {
+		return h.dialInMemory(co, n, network, address)
 	}
 	if err := checkNetwork("dial", network, streamNetworks); err != nil {
 		return nil, err
@@ -59,7 +56,7 @@ func dial(co *aio.Co, network, address string) (*Conn, error) {
 // Adopt never suspends, and so is never cancelled.
 func Adopt(co *aio.Co, conn net.Conn) (*Conn, error) {
 	h, local := hostOf(co), conn.LocalAddr()
-	if err := checkStream(local); err != nil {
+	if err := cmp.Or(checkStream(local), h.checkSimulated(local)); err != nil {
 		h.closeOffLoop(conn)
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/driver"
 	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/memnet"
 )
 
 const (
@@ -27,7 +28,9 @@ type host struct {
 	open    list.List[io.Closer]
 	helpers sync.WaitGroup // the goroutines that make blocking calls
 	ended   chan struct{}
-	names   map[string]*memoryListener
+
+	names     memnet.Names
+	simulated memnet.Internet // nil unless the loop is a host of package aiosim
 }
 
 func hostOf(co *aio.Co) *host {
@@ -35,7 +38,8 @@ func hostOf(co *aio.Co) *host {
 	if h, ok := loop.Poller().(*host); ok {
 		return h
 	}
-	h := &host{loop: loop, ended: make(chan struct{}), names: map[string]*memoryListener{}}
+	h := &host{loop: loop, ended: make(chan struct{}), names: memnet.Names{}}
+	h.simulated, _ = loop.Network().(memnet.Internet)
 	loop.SetPoller(h)
 	loop.AtExit(h.close)
 	return h

@@ -1,6 +1,7 @@
 package aionet
 
 import (
+	"cmp"
 	"context"
 	"net"
 
@@ -38,11 +39,8 @@ func Listen(co *aio.Co, network, address string) (*Listener, error) {
 func ListenWith(co *aio.Co, config *net.ListenConfig, network, address string) (*Listener, error) {
 	co.Pace()
 	h := hostOf(co)
-	if network == memoryNetwork {
-		if err := openingFault(co, "listen", network); err != nil {
-			return nil, err
-		}
-		return h.listenInMemory(address)
+	if n := h.inMemory(network); n != nil {
+		return h.listenInMemory(co, n, network, address)
 	}
 	if err := checkNetwork("listen", network, streamNetworks); err != nil {
 		return nil, err
@@ -81,7 +79,7 @@ func ownConfig(config *net.ListenConfig) *net.ListenConfig {
 // AdoptListener never suspends, and so is never cancelled.
 func AdoptListener(co *aio.Co, l net.Listener) (*Listener, error) {
 	h := hostOf(co)
-	if err := checkStream(l.Addr()); err != nil {
+	if err := cmp.Or(checkStream(l.Addr()), h.checkSimulated(l.Addr())); err != nil {
 		h.closeOffLoop(l)
 		return nil, err
 	}

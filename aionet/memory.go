@@ -1,144 +1,134 @@
 package aionet
 
+// The sockets that need no kernel: those of the network "memory", and all of a simulated host's.
+
 import (
-	"io"
+	"errors"
 	"net"
-	"strconv"
-	"syscall"
+	"net/netip"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/poll"
-	"github.com/aio-go/aio/internal/stream"
+	"github.com/aio-go/aio/internal/memnet"
 )
 
-const (
-	memoryNetwork = "memory"
-
-	// memoryWindow is how far a writer can run ahead of the reader.
-	memoryWindow = 64 << 10
-)
-
-type memoryAddr string
-
-func (memoryAddr) Network() string  { return memoryNetwork }
-func (a memoryAddr) String() string { return string(a) }
+var errRealSocket = errors.New("aionet: a simulated host cannot use a real socket; open one with Dial, Listen or ListenPacket")
 
 // Pipe returns the two ends of a connection in memory. It behaves like TCP, and
 // holds 64 KiB in each direction. It uses no goroutine or descriptor, so virtual
 // time goes on while a task waits on it.
 //
 // Pipe never suspends, and so is never cancelled.
-func Pipe(co *aio.Co) (*Conn, *Conn) { return hostOf(co).pipe("pipe", "pipe") }
-
-func (h *host) pipe(near, far memoryAddr) (*Conn, *Conn) {
-	a, b := h.newConn(near, far), h.newConn(far, near)
-	ta, tb := &memoryStream{end: &a.end}, &memoryStream{end: &b.end}
-	ta.peer, tb.peer = tb, ta
-	return a.open(ta), b.open(tb)
+func Pipe(co *aio.Co) (*Conn, *Conn) {
+	h := hostOf(co)
+	a, b := memnet.Pipe("pipe", "pipe")
+	return h.openInMemory(a), h.openInMemory(b)
 }
 
-type memoryStream struct {
-	end    *endpoint
-	peer   *memoryStream
-	in     stream.Buffer
-	ending error // what follows the bytes of in, once that is known
-}
-
-func (m *memoryStream) Read(p []byte) (int, error) {
-	switch {
-	case m.in.Len() > 0:
-		n := m.in.Take(p)
-		m.peer.end.Writable()
-		return n, nil
-	case m.ending != nil:
-		return 0, m.ending
+// inMemory returns what serves a network in place of the system, or nil.
+func (h *host) inMemory(network string) memnet.Network {
+	if network == memnet.Name {
+		return h.names
 	}
-	return 0, poll.ErrAgain
-}
-
-func (m *memoryStream) Write(p []byte) (int, error) {
-	n := min(len(p), memoryWindow-m.peer.in.Len())
-	switch {
-	case m.peer.end.closed():
-		return 0, syscall.EPIPE
-	case n == 0:
-		return 0, poll.ErrAgain
+	if checkNetwork("", network, streamNetworks) != nil {
+		return nil
 	}
-	m.peer.in.Put(p[:n])
-	m.peer.end.Readable()
-	return n, nil
+	return h.simulated
 }
 
-func (m *memoryStream) flush() error { return nil }
-
-func (m *memoryStream) closeWrite() error {
-	m.peer.finish(io.EOF)
+// checkSimulated refuses to adopt a real socket on a simulated host.
+func (h *host) checkSimulated(addr net.Addr) error {
+	switch addr.(type) {
+	case *net.TCPAddr, *net.UDPAddr, *net.UnixAddr:
+		if h.simulated != nil {
+			return &net.OpError{Op: "adopt", Net: addr.Network(), Addr: addr, Err: errRealSocket}
+		}
+	}
 	return nil
 }
 
-func (m *memoryStream) close(policy resetPolicy, goodbye []byte) error {
-	if !m.peer.end.closed() {
-		m.peer.in.Put(goodbye)
-	}
-	m.in.Discard(m.in.Len())
-	if policy == resetAlways {
-		m.peer.finish(syscall.ECONNRESET)
-	}
-	m.peer.finish(io.EOF)
-	m.peer.end.Writable()
-	return nil
+func (h *host) openInMemory(s *memnet.Stream) *Conn {
+	c := h.newConn(s.Local, s.Remote)
+	s.Watcher = &c.end
+	return c.open(memoryStream{s})
 }
 
-func (m *memoryStream) finish(err error) {
-	if m.ending == nil {
-		m.ending = err
-		m.end.Readable()
+func (h *host) dialInMemory(co *aio.Co, n memnet.Network, network, address string) (*Conn, error) {
+	if err := openingFault(co, "dial", network); err != nil {
+		return nil, err
 	}
+	co.Yield()
+	s, err := n.Dial(network, address)
+	if err != nil {
+		return nil, err
+	}
+	c, connected := h.openInMemory(s), false
+	defer func() {
+		if !connected {
+			c.Close()
+		}
+	}()
+	for err = s.Connected(); !c.end.settled(co, &c.end.writers, 0, err); {
+		err = s.Connected()
+	}
+	if connected = err == nil; !connected {
+		return nil, c.end.fail("dial", err)
+	}
+	return c, nil
 }
 
-type memoryListener struct {
-	end     *endpoint
-	backlog []*Conn
-	dials   int
-}
-
-func (h *host) listenInMemory(name string) (*Listener, error) {
-	l := &Listener{end: endpoint{host: h, local: memoryAddr(name)}}
-	if h.names[name] != nil {
-		return nil, l.end.fail("listen", syscall.EADDRINUSE)
+func (h *host) listenInMemory(co *aio.Co, n memnet.Network, network, address string) (*Listener, error) {
+	if err := openingFault(co, "listen", network); err != nil {
+		return nil, err
 	}
-	m := &memoryListener{end: &l.end}
-	h.names[name], l.acceptor = m, m
+	inner, err := n.Listen(network, address)
+	if err != nil {
+		return nil, err
+	}
+	l := &Listener{end: endpoint{host: h, local: inner.Local}, acceptor: memoryListener{inner, h}}
+	inner.Watcher = &l.end
 	l.end.register(l)
 	return l, nil
 }
 
-func (h *host) dialInMemory(name string) (*Conn, error) {
-	m := h.names[name]
-	if m == nil {
-		return nil, &net.OpError{Op: "dial", Net: memoryNetwork, Addr: memoryAddr(name), Err: syscall.ECONNREFUSED}
+func (h *host) listenPacketInMemory(network, address string) (*PacketConn, error) {
+	inner, err := h.simulated.ListenPacket(network, address)
+	if err != nil {
+		return nil, err
 	}
-	m.dials++
-	client, server := h.pipe(memoryAddr(name+"#"+strconv.Itoa(m.dials)), memoryAddr(name))
-	m.backlog = append(m.backlog, server)
-	m.end.Readable()
-	return client, nil
-}
-
-func (m *memoryListener) accept() (*Conn, error) {
-	if len(m.backlog) == 0 {
-		return nil, poll.ErrAgain
-	}
-	c := m.backlog[0]
-	m.backlog[0], m.backlog = nil, m.backlog[1:]
+	c := &PacketConn{end: endpoint{host: h, local: inner.Local}, socket: memoryPackets{inner}}
+	inner.Watcher = &c.end
+	c.end.register(c)
 	return c, nil
 }
 
-func (m *memoryListener) Close() error {
-	delete(m.end.host.names, m.end.local.String())
-	for _, c := range m.backlog {
-		_ = c.end.close(func() error { return c.transport.close(resetAlways, nil) })
-	}
-	m.backlog = nil
+type memoryStream struct{ *memnet.Stream }
+
+func (m memoryStream) flush() error { return nil }
+
+func (m memoryStream) closeWrite() error {
+	m.Link.CloseWrite()
 	return nil
 }
+
+func (m memoryStream) close(policy resetPolicy, goodbye []byte) error {
+	m.Close(policy == resetAlways, goodbye)
+	return nil
+}
+
+type memoryListener struct {
+	*memnet.Listener
+	host *host
+}
+
+func (m memoryListener) accept() (*Conn, error) {
+	s, err := m.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return m.host.openInMemory(s), nil
+}
+
+type memoryPackets struct{ *memnet.Packets }
+
+func (m memoryPackets) receive(p []byte) (int, netip.AddrPort, error)     { return m.Receive(p) }
+func (m memoryPackets) send(_ *aio.Co, p []byte, to netip.AddrPort) error { return m.Send(p, to) }

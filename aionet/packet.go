@@ -48,6 +48,9 @@ func ListenPacketWith(co *aio.Co, config *net.ListenConfig, network, address str
 	if err := checkNetwork("listen", network, packetNetworks); err != nil {
 		return nil, err
 	}
+	if h := hostOf(co); h.simulated != nil {
+		return h.listenPacketInMemory(network, address)
+	}
 	config = ownConfig(config)
 	inner, err := openOffLoop(co, "listen", network, func(ctx context.Context) (net.PacketConn, error) {
 		return config.ListenPacket(ctx, network, address)
@@ -64,7 +67,12 @@ func ListenPacketWith(co *aio.Co, config *net.ListenConfig, network, address str
 //
 // AdoptPacketConn never suspends, and so is never cancelled.
 func AdoptPacketConn(co *aio.Co, conn net.PacketConn) (*PacketConn, error) {
-	return hostOf(co).newPacketConn("adopt", conn)
+	h := hostOf(co)
+	if err := h.checkSimulated(conn.LocalAddr()); err != nil {
+		h.closeOffLoop(conn)
+		return nil, err
+	}
+	return h.newPacketConn("adopt", conn)
 }
 
 func (h *host) newPacketConn(op string, inner net.PacketConn) (_ *PacketConn, err error) {

@@ -26,4 +26,7 @@ type Loop interface {
 	Poller() sched.Poller
 	SetPoller(sched.Poller)
 	AtExit(fn func())
+
+	// Network returns what a simulator has in place of the system's, or nil.
+	Network() any
 }
