@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
@@ -39,8 +40,8 @@ func (c *census) record(e observe.Event) {
 func (c *census) describe() string {
 	births := slices.SortedFunc(maps.Values(c.live), func(a, b birth) int { return cmp.Compare(a.number, b.number) })
 	var b strings.Builder
-	for _, birth := range births[:min(len(births), maxListed)] {
+	for _, birth := range births[:min(len(births), harness.MaxListed)] {
 		fmt.Fprintf(&b, "\n\ttask %q, started at %s", birth.task.Name(), cmp.Or(birth.trace.Site().Place, "a call of Do"))
 	}
-	return b.String() + andMore(len(births)-maxListed)
+	return b.String() + harness.AndMore(len(births)-harness.MaxListed)
 }

@@ -3,6 +3,7 @@ package aiotest
 import (
 	"fmt"
 
+	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
@@ -64,7 +65,7 @@ func (p point) describe(m moment, target observe.Task) string {
 	default:
 		text = fmt.Sprintf("while %s was parked in", who)
 	}
-	return indent(fmt.Sprintf("%s %s\n%s", text, site(p.trace), p.trace))
+	return harness.Indent(fmt.Sprintf("%s %s\n%s", text, site(p.trace), p.trace))
 }
 
 // A throw is where a cancellation landed.

@@ -4,25 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/observe"
 )
 
-const (
-	// forever is the virtual time after which a scenario is taken to be stuck.
-	forever = 100 * 365 * 24 * time.Hour
-
-	// maxListed bounds each list of tasks in a failure.
-	maxListed = 20
-)
+// forever is the virtual time after which a scenario is taken to be stuck.
+const forever = 100 * 365 * 24 * time.Hour
 
 var errGivenUp = errors.New("aiotest: the scenario does not end")
 
@@ -58,7 +52,7 @@ func run(t *testing.T, scenario Scenario, opts []aio.Option, s *sweeper) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		tr := &trial{t: t}
-		opts := append(slices.Clip(opts), aio.WithDebug(), aio.WithLogger(slog.New(reporter{trial: tr})), observing(observe.Observer{
+		opts := append(slices.Clip(opts), aio.WithDebug(), aio.WithLogger(harness.Logger(tr.report)), harness.Observing(observe.Observer{
 			Attach: func(l observe.Loop, _ *observe.Observer) { tr.loop = l },
 			Event:  tr.census.record,
 		}))
@@ -66,13 +60,11 @@ func run(t *testing.T, scenario Scenario, opts []aio.Option, s *sweeper) {
 		if s != nil {
 			s.trial = tr
 			ctx = context.WithValue(ctx, sweeperKey{}, s)
-			opts = append(opts, observing(observe.Observer{Event: s.record, Hold: s.hold, Fault: s.fault}))
+			opts = append(opts, harness.Observing(observe.Observer{Event: s.record, Hold: s.hold, Fault: s.fault}))
 		}
 		tr.run(ctx, scenario, opts)
 	})
 }
-
-func observing(o observe.Observer) aio.Option { return observe.Option(o).(aio.Option) }
 
 func (tr *trial) run(ctx context.Context, scenario Scenario, opts []aio.Option) {
 	defer func() {
@@ -106,31 +98,17 @@ func (tr *trial) giveUp(why string) {
 			return
 		}
 		tr.givenUp = true
-		var b strings.Builder
-		tasks, more := tr.loop.Tasks(maxListed)
-		for _, task := range tasks {
-			if task.Trace != nil {
-				fmt.Fprintf(&b, "\n\ttask %q waits for %s at %s", task.Name, task.Awaits, task.Trace.Site().Place)
-			}
-		}
-		tr.failf("the scenario %s:%s%s", why, &b, andMore(more))
+		tr.failf("the scenario %s:%s", why, harness.Waiting(tr.loop))
 		tr.loop.Stop(errGivenUp)
 	})
 }
 
 func (tr *trial) failf(format string, args ...any) {
-	say(tr.t, format, args...)
-	tr.t.Fail()
+	tr.report(fmt.Sprintf(format, args...), true)
 }
 
-// say is t.Logf without a file and line, which would be this package's.
-func say(t *testing.T, format string, args ...any) {
-	fmt.Fprintf(t.Output(), format+"\n", args...)
-}
-
-func andMore(n int) string {
-	if n <= 0 {
-		return ""
+func (tr *trial) report(text string, fault bool) {
+	if harness.Say(tr.t, "%s", text); fault {
+		tr.t.Fail()
 	}
-	return fmt.Sprintf("\n\tand %d more", n)
 }

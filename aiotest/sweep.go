@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/harness"
 )
 
 // Sweep looks for the moment at which cancelling a task breaks something. scenario
@@ -77,7 +78,7 @@ type sweep struct {
 func (sw *sweep) try(t *testing.T, plan []moment) *sweeper {
 	t.Helper()
 	s := newSweeper(plan, sw.faults)
-	defer explain(t, s.story)
+	defer harness.Explain(t, s.story)
 	run(t, sw.scenario, sw.opts, s)
 	return s
 }

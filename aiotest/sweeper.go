@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/stack"
 )
@@ -177,8 +178,8 @@ func (s *sweeper) story() string {
 	if len(s.throws) > 0 {
 		b.WriteString("\nit was thrown into")
 	}
-	for _, t := range s.throws[:min(len(s.throws), maxListed)] {
+	for _, t := range s.throws[:min(len(s.throws), harness.MaxListed)] {
 		fmt.Fprintf(&b, "\n\ttask %q %s", t.task.Name(), t.where())
 	}
-	return b.String() + andMore(len(s.throws)-maxListed)
+	return b.String() + harness.AndMore(len(s.throws)-harness.MaxListed)
 }
