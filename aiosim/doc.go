@@ -1,0 +1,25 @@
+// Package aiosim runs a whole distributed system in one go test, under faults that a seed
+// chooses and replays.
+//
+// A test is a [Scenario]. It starts hosts, causes faults or lets [Sim.Chaos] do so, and
+// checks what must hold:
+//
+//	aiosim.Run(t, 1000, func(t testing.TB, co *aio.Co, sim *aiosim.Sim) error {
+//		disk := map[string]string{} // it outlives a crash
+//		db := sim.Host("db", func(co *aio.Co) error { return serve(co, ":7000", disk) })
+//		sim.Chaos(db)
+//		acked := putMany(co, "db:7000")
+//		sim.Heal()
+//		return checkAll(co, "db:7000", acked)
+//	})
+//
+// The code under test does not change. In a host's tasks, the "tcp" and "udp" of package
+// aionet are a simulated network, on which a host's name resolves. Time is virtual, as
+// in [testing/synctest].
+//
+// Each life of a host is a loop of its own, and one goroutine steps them all. So hosts may
+// share plain data without a lock, but no task, future, queue or connection.
+//
+// A seed that fails is shrunk to the fewest faults that still make it fail. It is printed
+// with those, its log, a command that replays it, and the path of a timeline.
+package aiosim

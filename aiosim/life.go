@@ -1,0 +1,190 @@
+package aiosim
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing/synctest"
+	"time"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/harness"
+	"github.com/aio-go/aio/internal/list"
+	"github.com/aio-go/aio/internal/memnet"
+	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/sched"
+	"github.com/aio-go/aio/internal/stepping"
+	"github.com/aio-go/aio/internal/timerheap"
+)
+
+// preemptEvery is how seldom a call of Pace yields, as any may on a busy loop.
+const preemptEvery = 32
+
+var errStopped = errors.New("aiosim: the host is being stopped")
+
+type lifeState uint8
+
+const (
+	alive   lifeState = iota
+	crashed           // its loop is frozen until the verdict has been taken
+	ended
+)
+
+// A life is one run of a host's main. To pause or crash it is just not to step its loop.
+type life struct {
+	host   *Host
+	number int
+	loop   stepping.Loop
+	born   time.Duration
+	dice   dice
+	entry  *entry
+
+	state    lifeState
+	stopping bool
+	pauses   int
+	queued   bool
+	open     bool
+	driver   int
+	alarm    sched.Timer
+
+	// Its sockets.
+	unplugged bool
+	sockets   uint64 // how many it has made
+	ends      list.List[*end]
+	listeners map[uint16]*listener
+	mailboxes map[uint16]*mailbox
+}
+
+var _ memnet.Internet = (*life)(nil)
+
+func newLife(h *Host) *life {
+	s := h.sim
+	l := &life{
+		host: h, number: len(s.lives), born: s.now, dice: s.dice(forLife, h.number, h.lives),
+		listeners: map[uint16]*listener{}, mailboxes: map[uint16]*mailbox{},
+	}
+	l.alarm.Value, l.entry = sched.Func(l.wake), s.journal.born(h)
+	opts := append(slices.Clip(s.loop), aio.WithDebug(),
+		aio.WithLogger(harness.Logger(func(text string, fault bool) { s.journal.report(h, text, fault) })),
+		harness.Observing(observe.Observer{Preempt: l.preempt}))
+	l.loop = stepping.New(h.main, opts, stepping.World{Network: l, Posted: func() { s.post(l) }, Settle: synctest.Wait})
+	s.lives = append(s.lives, l)
+	s.living++
+	l.wake()
+	return l
+}
+
+// preempt is asked as each Recv and Send begins too, so what they find cannot depend on a race.
+func (l *life) preempt() bool {
+	if l.loop.Open() {
+		synctest.Wait()
+	}
+	return l.dice.oneIn(preemptEvery)
+}
+
+// Schedule has step run on l's loop, as soon as that is stepped.
+func (l *life) Schedule(step sched.Step) {
+	l.loop.Schedule(step)
+	l.wake()
+}
+
+func (l *life) wake() {
+	if !l.queued {
+		l.queued = true
+		l.host.sim.runnable.push(l)
+	}
+}
+
+func (l *life) step() {
+	s := l.host.sim
+	if l.queued = false; l.state != alive || l.pauses > 0 {
+		return
+	}
+	if l.driver != s.driver {
+		l.driver = s.driver
+		l.loop.Enter()
+	}
+	state := stepping.Busy // which stands if a callback calls runtime.Goexit
+	defer func() {
+		s.current.Store(nil)
+		l.stepped(state)
+	}()
+	s.current.Store(l)
+	s.journal.steps++
+	state = l.loop.Step()
+}
+
+func (l *life) stepped(state stepping.State) {
+	s := l.host.sim
+	if open := l.loop.Open(); open && !l.open {
+		l.open = true
+		s.open++
+	} else if !open && l.open {
+		l.open = false
+		s.open--
+	}
+	switch alarm := l.loop.Alarm(); {
+	case state == stepping.Ended:
+		l.end()
+	case state == stepping.Busy:
+		s.spins++
+		l.wake()
+	case alarm > timerheap.Never-l.born:
+	case !l.alarm.Armed() || s.events.When(&l.alarm) != int64(l.born+alarm):
+		s.at(&l.alarm, l.born+alarm)
+	}
+}
+
+func (l *life) stop() {
+	if !l.stopping {
+		l.stopping = true
+		l.Schedule(sched.Func(func() { l.loop.Stop(errStopped) }))
+	}
+}
+
+func (l *life) end() {
+	h, s, err := l.host, l.host.sim, l.loop.Outcome()
+	if s.clock(); err != nil {
+		s.stranded = true
+		s.journal.fail(h, "", describeEnding(h, err))
+	}
+	l.leave(ended)
+}
+
+func describeEnding(h *Host, err error) string {
+	text := failure.Printable(err).Error()
+	switch _, panicked := err.(*aio.PanicError); { //nolint:errorlint // Run raises it bare
+	case panicked && strings.Contains(text, "another loop"), panicked && strings.Contains(text, "not the loop's"):
+		return "each host has a loop of its own, so hosts may share only plain data, and no task, future, queue, lock or connection: " + text
+	case panicked:
+		return text
+	case h.name == scenarioName:
+		return "the scenario returned an error: " + text
+	}
+	return fmt.Sprintf("the main of host %q returned an error: %s", h.name, text)
+}
+
+func (l *life) leave(state lifeState) {
+	s := l.host.sim
+	l.state = state
+	s.living--
+	s.events.Remove(&l.alarm)
+	l.unplug()
+	s.journal.finish(l.entry)
+	l.host.goDown()
+}
+
+// clear begins to shut down a loop that is left after the verdict, to release its goroutines.
+func (l *life) clear() {
+	if l.state == crashed {
+		l.state = alive
+		l.host.sim.living++
+	}
+	if l.state == alive {
+		l.unplug()
+		l.stop()
+		l.wake()
+	}
+}
