@@ -113,6 +113,9 @@ func callWith[T any](co *Co, m manner, entry uintptr, fn func(context.Context) (
 	c.ctx, c.expired = co.callContext()
 	co.loop.sched.Expect(1)
 	go func() {
+		if m != outlasts {
+			stack.Grow()
+		}
 		defer c.deliver()
 		c.value, c.err = fn(c.ctx)
 		if !c.claim() && late != nil {
