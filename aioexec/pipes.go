@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -131,7 +132,17 @@ func (p *pipes) connectOutput(to io.Writer) (io.Writer, error) {
 // closeProcessInput makes Process.Write fail, even if another process holds the pipe.
 func (p *pipes) closeProcessInput() {
 	if p.processInput {
-		p.input.Close()
+		interrupt(p.input)
+	}
+}
+
+// interrupt closes a pipe that may be in use. On Windows, Close can miss a read or
+// write that is just beginning, and then waits for it.
+func interrupt(pipe *os.File) {
+	if runtime.GOOS == "windows" {
+		go pipe.Close()
+	} else {
+		pipe.Close()
 	}
 }
 
@@ -142,7 +153,7 @@ func (p *pipes) outputHasEnded() bool {
 // finish ends the copying once the group is gone. It waits for a writer that blocks,
 // but not for a reader. It reports whether every stream had reached its end.
 func (p *pipes) finish(hurry <-chan struct{}) (whole bool, readErr, writeErr error) {
-	p.input.Close()
+	interrupt(p.input)
 	for _, d := range p.outputs {
 		d.cut.Store(true)
 	}
