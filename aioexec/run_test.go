@@ -192,17 +192,16 @@ func TestNoDescriptorLeaks(t *testing.T) {
 
 func TestACancellationKeepsAStatusThatTellsOfMoreThanTheStop(t *testing.T) {
 	t.Parallel()
-	for trap, want := range map[string]string{
-		"-":        "aio: timed out",
-		"exit 0":   "aio: timed out",
-		"exit 143": "aio: timed out",
-		"exit 7":   "aio: timed out\nexit status 7",
-	} {
+	for trap, kept := range map[string]bool{"-": false, "exit 0": false, "exit 143": false, "exit 7": true} {
 		cmd := sh("trap '" + trap + "' TERM; echo ready; while :; do :; done")
 		cmd.WaitDelay = time.Minute
 		run(t, func(co *aio.Co) error {
-			if _, err := timeOutAt(co, firstLine(cmd), func() error { return aioexec.Run(co, cmd) }); err == nil || err.Error() != want {
-				t.Errorf("%s: got %q, want %q", trap, err, want)
+			_, err := timeOutAt(co, firstLine(cmd), func() error { return aioexec.Run(co, cmd) })
+			wantError(t, err, aio.ErrTimeout)
+			if kept {
+				wantStatus(t, err, 7)
+			} else if err != aio.ErrTimeout { //nolint:errorlint // nothing may be attached
+				t.Errorf("%s: got %q", trap, err)
 			}
 			return nil
 		})
