@@ -10,8 +10,8 @@ import (
 // Each call of Chaos takes one of these as the longest calm between two faults, and each
 // fault takes one as its longest duration. So some seeds are stormy and some are mild.
 var (
-	calms     = []time.Duration{200 * time.Millisecond, 600 * time.Millisecond, 2 * time.Second, 4 * time.Second}
-	durations = []time.Duration{30 * time.Millisecond, 300 * time.Millisecond, 2 * time.Second, 5 * time.Second}
+	calms     = []time.Duration{200 * time.Millisecond, 600 * time.Millisecond, 2 * time.Second}
+	durations = []time.Duration{30 * time.Millisecond, 300 * time.Millisecond, time.Second, 5 * time.Second}
 )
 
 // A faultID names a fault of Chaos in every run of its seed.
@@ -62,12 +62,19 @@ func (s *Sim) Chaos(hosts ...*Host) {
 	}
 	st.calm = pick(&st.dice, calms)
 	s.storms = append(s.storms, st)
-	st.wait()
+	st.wait(0)
 }
 
 func pick[T any](d *dice, from []T) T { return from[d.below(len(from))] }
 
-func (st *storm) wait() { st.sim.at(&st.timer, st.sim.now+st.dice.between(time.Millisecond, st.calm)) }
+// wait mostly lets the last fault end before the calm begins. Were faults to pile up, the
+// system would do nothing, and so nothing wrong.
+func (st *storm) wait(lasts time.Duration) {
+	if st.dice.oneIn(3) {
+		lasts = 0
+	}
+	st.sim.at(&st.timer, st.sim.now+lasts+st.dice.between(time.Millisecond, st.calm))
+}
 
 // Run strikes.
 func (st *storm) Run() {
@@ -89,7 +96,7 @@ func (st *storm) Run() {
 			st.strike(func() *fault { return st.against(kind, h) }, lasts)
 		}
 	}
-	st.wait()
+	st.wait(lasts)
 }
 
 // partition often leaves both sides within reach of the hosts that chaos spares, as clients
