@@ -7,77 +7,43 @@ import (
 	"time"
 
 	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/page"
 	"github.com/aio-go/aio/internal/stack"
 )
 
-// A chart is a timeline's records, paired up into what the page and the trace show.
-type chart struct {
-	Times   []time.Duration `json:"times"` // of each event; shapes refer to them by index
-	Lanes   []*lane         `json:"lanes"` // each before its children
-	Dropped int             `json:"dropped"`
-}
-
-// A lane is a track's row of the chart.
+// A lane is a track's row of the chart, as it is drawn.
 type lane struct {
-	Name   string  `json:"name"`
-	Depth  int     `json:"depth"`
-	Shapes []shape `json:"shapes"` // in the order in which they began
-
+	*page.Lane
 	index    int   // in the chart
 	state    int   // the index of the open shape other than a cleanup, or -1
 	cleanups []int // the indices of the open ones
 }
 
-// A shape is a stretch of a lane, or a single event if From and To are the same.
-type shape struct {
-	Kind   kind   `json:"kind"`
-	From   int    `json:"from"`
-	To     int    `json:"to"`
-	Label  string `json:"label"`
-	Detail string `json:"detail,omitempty"` // a place in the code, a cause or an error
-	By     *int   `json:"by,omitempty"`     // the lane that made a request
+func isStretch(k page.Kind) bool {
+	return k == page.Queued || k == page.Run || k == page.Wait || k == page.Cleanup
 }
 
-type kind string
-
-// The kinds of shape. A lane's stretches never overlap, except that a cleanup holds
-// others whole.
-const (
-	queuedShape    kind = "queued"
-	runShape       kind = "run"
-	waitShape      kind = "wait"
-	cleanupShape   kind = "cleanup"
-	requestShape   kind = "request"
-	throwShape     kind = "throw"
-	finishedShape  kind = "finished"
-	failedShape    kind = "failed"
-	cancelledShape kind = "cancelled"
-)
-
-func (k kind) isStretch() bool {
-	return k == queuedShape || k == runShape || k == waitShape || k == cleanupShape
+var wordShapes = [...]page.Shape{
+	byOutsider: {Kind: page.Request, Label: "cancel"},
+	byTimeout:  {Kind: page.Request, Label: "timeout"},
+	byGroup:    {Kind: page.Request, Label: "group stops"},
+	byCleanup:  {Kind: page.Request, Label: "cleanup's time is up"},
+	finished:   {Kind: page.Finished, Label: "finished"},
+	failed:     {Kind: page.Failed, Label: "failed"},
+	cancelled:  {Kind: page.Cancelled, Label: "cancelled"},
 }
 
-var wordShapes = [...]shape{
-	byOutsider: {Kind: requestShape, Label: "cancel"},
-	byTimeout:  {Kind: requestShape, Label: "timeout"},
-	byGroup:    {Kind: requestShape, Label: "group stops"},
-	byCleanup:  {Kind: requestShape, Label: "cleanup's time is up"},
-	finished:   {Kind: finishedShape, Label: "finished"},
-	failed:     {Kind: failedShape, Label: "failed"},
-	cancelled:  {Kind: cancelledShape, Label: "cancelled"},
-}
-
-func (t *Timeline) chart() *chart {
+// chart pairs the records up into what the page and the trace show.
+func (t *Timeline) chart() *page.Chart {
 	records, labels, dropped := t.snapshot()
-	c := &chart{Times: make([]time.Duration, len(records)), Lanes: []*lane{}, Dropped: dropped}
+	c := &page.Chart{Times: make([]time.Duration, len(records)), Lanes: []*page.Lane{}, Dropped: dropped}
 
 	tracks := slices.SortedFunc(maps.Keys(labels), func(a, b *track) int { return cmp.Compare(a.id, b.id) })
 	order, depths := inTreeOrder(tracks, func(t *track) (self, parent int) { return t.id, t.parent })
 	lanes := make(map[*track]*lane, len(tracks))
 	for _, i := range order {
-		l := &lane{Name: labels[tracks[i]].String(), Depth: depths[i], Shapes: []shape{}, index: len(c.Lanes), state: -1}
-		c.Lanes, lanes[tracks[i]] = append(c.Lanes, l), l
+		l := &lane{Lane: &page.Lane{Name: labels[tracks[i]].String(), Depth: depths[i], Shapes: []page.Shape{}}, index: len(c.Lanes), state: -1}
+		c.Lanes, lanes[tracks[i]] = append(c.Lanes, l.Lane), l
 	}
 
 	sites := make(map[*callers]stack.Site)
@@ -90,7 +56,7 @@ func (t *Timeline) chart() *chart {
 		}
 		lanes[r.track].add(i, r, site, lanes[r.by])
 	}
-	for _, l := range c.Lanes {
+	for _, l := range lanes {
 		l.endAll(len(records) - 1)
 	}
 	return c
@@ -100,20 +66,20 @@ func (t *Timeline) chart() *chart {
 func (l *lane) add(at int, r record, site stack.Site, by *lane) {
 	switch r.kind {
 	case observe.Spawned:
-		l.become(at, shape{Kind: queuedShape, Label: "not started"})
+		l.become(at, page.Shape{Kind: page.Queued, Label: "not started"})
 	case observe.Resumed:
 		if l.state < 0 && at > 0 { // the suspension has been dropped
-			l.Shapes, l.state = slices.Insert(l.Shapes, 0, shape{Kind: waitShape, Label: "waiting"}), 0
+			l.Shapes, l.state = slices.Insert(l.Shapes, 0, page.Shape{Kind: page.Wait, Label: "waiting"}), 0
 		}
 		l.run(at)
 	case observe.Started, observe.CallbackBegan:
 		l.run(at)
 	case observe.Suspended:
-		l.become(at, shape{Kind: waitShape, Label: cmp.Or(site.Call, "waiting"), Detail: site.Place})
+		l.become(at, page.Shape{Kind: page.Wait, Label: cmp.Or(site.Call, "waiting"), Detail: site.Place})
 	case observe.CallbackEnded:
 		l.endAll(at)
 	case observe.CleanupBegan:
-		l.cleanups = append(l.cleanups, l.draw(at, shape{Kind: cleanupShape, Label: "cleanup"}))
+		l.cleanups = append(l.cleanups, l.draw(at, page.Shape{Kind: page.Cleanup, Label: "cleanup"}))
 		l.run(at)
 	case observe.CleanupEnded:
 		if n := len(l.cleanups) - 1; n >= 0 {
@@ -121,7 +87,7 @@ func (l *lane) add(at int, r record, site stack.Site, by *lane) {
 		}
 		l.run(at)
 	case observe.Thrown:
-		l.draw(at, shape{Kind: throwShape, Label: "thrown"})
+		l.draw(at, page.Shape{Kind: page.Throw, Label: "thrown"})
 	case observe.Requested, observe.Ended:
 		s := wordShapes[r.word]
 		if s.Detail = r.text; by != nil {
@@ -133,14 +99,14 @@ func (l *lane) add(at int, r record, site stack.Site, by *lane) {
 	}
 }
 
-func (l *lane) draw(at int, s shape) (index int) {
+func (l *lane) draw(at int, s page.Shape) (index int) {
 	s.From, s.To = at, at
 	l.Shapes = append(l.Shapes, s)
 	return len(l.Shapes) - 1
 }
 
 // become ends the lane's state, and begins the next.
-func (l *lane) become(at int, s shape) {
+func (l *lane) become(at int, s page.Shape) {
 	if l.state >= 0 {
 		l.Shapes[l.state].To = at
 	}
@@ -148,7 +114,7 @@ func (l *lane) become(at int, s shape) {
 }
 
 func (l *lane) run(at int) {
-	s := shape{Kind: runShape, Label: "running"}
+	s := page.Shape{Kind: page.Run, Label: "running"}
 	if len(l.cleanups) > 0 {
 		s.Label = "running cleanup"
 	}

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"io"
 	"time"
+
+	"github.com/aio-go/aio/internal/page"
 )
 
 // A traceEvent is an entry of Chrome's Trace Event Format.
 type traceEvent struct {
 	Name     string         `json:"name"`
-	Category kind           `json:"cat,omitempty"`
+	Category page.Kind      `json:"cat,omitempty"`
 	Phase    string         `json:"ph"` // "B" begins, "E" ends, "i" is an instant, "M" describes a thread
 	Time     float64        `json:"ts"`
 	Process  int            `json:"pid"`
@@ -31,20 +33,20 @@ func (t *Timeline) WriteJSON(w io.Writer) error {
 		add(traceEvent{Name: "thread_sort_index", Phase: "M", Args: map[string]any{"sort_index": i}})
 		// Each stretch is a beginning and an end. Given a duration instead, a viewer
 		// would add it in floating point, and find that neighbours overlap.
-		var open []shape
+		var open []page.Shape
 		endBy := func(event int) {
 			for n := len(open) - 1; n >= 0 && open[n].To <= event; n-- {
-				end := c.traceEvent(open[n])
+				end := newTraceEvent(c, open[n])
 				end.Phase, end.Time, open = "E", microseconds(c.Times[open[n].To]), open[:n]
 				add(end)
 			}
 		}
 		for _, s := range l.Shapes {
-			if s.Kind.isStretch() {
+			if isStretch(s.Kind) {
 				endBy(s.From)
 				open = append(open, s)
 			}
-			add(c.traceEvent(s))
+			add(newTraceEvent(c, s))
 		}
 		endBy(len(c.Times))
 	}
@@ -54,9 +56,9 @@ func (t *Timeline) WriteJSON(w io.Writer) error {
 	})
 }
 
-func (c *chart) traceEvent(s shape) traceEvent {
+func newTraceEvent(c *page.Chart, s page.Shape) traceEvent {
 	e := traceEvent{Name: s.Label, Category: s.Kind, Phase: "i", Time: microseconds(c.Times[s.From])}
-	if s.Kind.isStretch() {
+	if isStretch(s.Kind) {
 		e.Phase = "B"
 	}
 	if s.Detail != "" || s.By != nil {

@@ -61,13 +61,13 @@ func TestACorrectServerPassesChaos(t *testing.T) { aiosim.Run(t, 100, counter(tr
 
 var (
 	replayLine = regexp.MustCompile(`replay: (?:(AIO_SEEDS=\d+) )?go test -run '(.*)'`)
-	report     = regexp.MustCompile(`(?s)the log.*replay:`)
+	report     = regexp.MustCompile(`(?s)the log.*timeline:`)
 )
 
 func TestAFailureIsShrunkToItsCauseAndReplays(t *testing.T) {
 	output := failing(t, func() { aiosim.Run(t, 1, counter(false)) }, "AIO_SEEDS=1000")
 	t.Log(output)
-	if !regexp.MustCompile(`shrunk from \d+ faults of Chaos to 1:\n +[\d.]+s crash db for \d.*s\n +replay`).MatchString(output) {
+	if !regexp.MustCompile(`shrunk from \d+ faults of Chaos to 1:\n +[\d.]+s crash db for \d.*s\n +timeline`).MatchString(output) {
 		t.Errorf("one crash is not all that is blamed:\n%s", output)
 	}
 	contains(t, output, "s scenario: failure_test.go:", "was acknowledged", "s db: restart")

@@ -17,11 +17,14 @@ const childEnv = "AIOSIM_CHILD"
 
 func inChild() bool { return os.Getenv(childEnv) != "" }
 
+func childEnviron(tempDir string) []string {
+	return append(os.Environ(), childEnv+"=1", "GORACE=atexit_sleep_ms=0", "AIO_SEEDS=", "TMPDIR="+tempDir, "TMP="+tempDir)
+}
+
 // child runs the tests that match pattern in a process of their own.
 func child(t *testing.T, pattern string, env ...string) (string, error) {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.timeout=5m", "-test.run="+pattern)
-	cmd.Env = append(os.Environ(), childEnv+"=1", "GORACE=atexit_sleep_ms=0", "AIO_SEEDS=", "TMPDIR="+t.TempDir())
-	cmd.Env = append(cmd.Env, env...)
+	cmd.Env = append(childEnviron(t.TempDir()), env...)
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }

@@ -165,6 +165,11 @@ func (q *inquiry) story(p plan, j *journal, account, leak string) string {
 			"the usual causes are ranging over a map, a select with two ready cases, math/rand in place of Sim.Rand, "+
 			"a Call that races with another, and a variable outside the scenario", leak)
 	}
+	if path, err := q.writeTimeline(p, j); err != nil {
+		fmt.Fprintf(&b, "\nthe timeline could not be written: %v", err)
+	} else {
+		b.WriteString("\ntimeline: " + path)
+	}
 	b.WriteString("\nreplay: " + harness.ReplayCommand(q.t))
 	return b.String()
 }

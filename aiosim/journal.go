@@ -21,7 +21,7 @@ import (
 
 const (
 	maxCompared = 50_000 // the first entries, among which two runs are searched for where they part
-	maxDrawn    = 10_000 // the last entries, for the timeline
+	maxDrawn    = 20_000 // the last entries, for the timeline
 	maxLines    = 100    // the last lines of the log
 	maxPreview  = 60     // bytes of a message
 )
@@ -57,10 +57,10 @@ type entry struct {
 	text     string
 	sum      uint64 // of the course up to here
 
-	peer  *Host // of a message
-	size  int
-	lost  bool
-	trace stack.Trace
+	peer   *Host // of a message
+	signal bool
+	lost   bool
+	trace  stack.Trace
 
 	fault *fault
 	id    *faultID // nil for a fault by hand
@@ -76,18 +76,18 @@ type journal struct {
 	steps    int
 	halted   atomic.Bool // nothing more can be learnt from the run
 
-	mu       sync.Mutex
-	closed   bool
-	last     moment
-	sum      uint64
-	stretch  []*entry // the lives and the faults
-	first    []*entry
-	drawn    latest[*entry]
-	lines    latest[*entry]
-	failures []*entry
-	excess   int    // failures that were not kept
-	symptom  string // of the first failure; shrinking keeps it the same
-	skipped  bool
+	mu        sync.Mutex
+	closed    bool
+	last      moment
+	sum       uint64
+	stretches []*entry // the lives and the faults
+	first     []*entry
+	drawn     latest[*entry]
+	lines     latest[*entry]
+	failures  []*entry
+	excess    int    // failures that were not kept
+	symptom   string // of the first failure; shrinking keeps it the same
+	skipped   bool
 }
 
 // latest keeps the end of a series.
@@ -146,7 +146,7 @@ func (j *journal) add(e *entry) *entry {
 	j.keep(e)
 	switch {
 	case e.kind == lifeEntry || e.kind == faultEntry:
-		j.stretch = append(j.stretch, e)
+		j.stretches = append(j.stretches, e)
 	case e.kind == failureEntry && len(j.failures) < harness.MaxListed:
 		j.failures = append(j.failures, e)
 	case e.kind == failureEntry:
@@ -169,7 +169,7 @@ func (j *journal) sent(from, to *Host, name string, p []byte) *entry {
 	if !j.detailed {
 		return nil
 	}
-	e := &entry{kind: messageEntry, from: j.tick(), host: from, peer: to, text: name, size: len(p)}
+	e := &entry{kind: messageEntry, from: j.tick(), host: from, peer: to, text: name, signal: name != ""}
 	if name == "" {
 		e.text = preview(p)
 	}
@@ -226,7 +226,7 @@ func (j *journal) fault(f *fault, id *faultID) *entry {
 	return j.add(&entry{kind: faultEntry, text: f.text, fault: f, id: id})
 }
 
-// note logs what the simulator does. It is left out of the timeline's lanes.
+// note logs text. Without a host, it is left out of the timeline.
 func (j *journal) note(h *Host, text string) { j.add(&entry{kind: logEntry, host: h, text: text}) }
 
 // report logs text, which fails the seed if it tells of a fault.
@@ -287,7 +287,7 @@ func (j *journal) failed() bool {
 
 // faults returns the faults that happened: those of Chaos, or those by hand.
 func (j *journal) faults(ofChaos bool) []*entry {
-	return slices.DeleteFunc(slices.Clone(j.stretch), func(e *entry) bool { return e.kind != faultEntry || (e.id != nil) != ofChaos })
+	return slices.DeleteFunc(slices.Clone(j.stretches), func(e *entry) bool { return e.kind != faultEntry || (e.id != nil) != ofChaos })
 }
 
 // String is e as a line of the log.

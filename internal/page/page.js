@@ -3,25 +3,32 @@
 // is in view is drawn, so a long timeline scrolls as fast as a short one.
 
 const $ = id => document.getElementById(id);
-const { times, lanes, dropped } = JSON.parse($("chart").textContent);
+const { times, lanes, dropped, seed } = JSON.parse($("chart").textContent);
 const view = $("view"), canvas = $("canvas"), tip = $("tip");
 
-const ROW = 54, BAR = 20, AXIS = 28, LEFT = 14, RIGHT = 92, STEP = 11, PAUSE = 105;
+// With a seed, the lanes are the hosts of a simulation. Otherwise they are tasks.
+let ROW = 54; // hosts share out the window's height
+const BAR = 20, AXIS = 28, LEFT = 14, RIGHT = seed ? 30 : 92, STEP = 11, PAUSE = 105, FOLD = 44;
 const MAX_EXTENT = 15e6; // browsers refuse elements that are much larger
 const INK = "#1c2430", FAINT = "#586272", RULE = "#e6e9ee", PAUSE_FILL = "#f5f7fa";
 const COLORS = {
   queued: "#a9b2bf", run: "#2457a6", wait: "#d9e5f6", cleanup: "#14805e", request: "#c25e00",
   throw: "#cf2233", finished: "#14805e", failed: "#cf2233", cancelled: FAINT,
+  up: "#c3d4ee", fault: "#c25e00", message: "#2457a6", signal: "#a9b2bf", lost: "#cf2233", log: "#14805e", failure: "#cf2233",
 };
-const LAYERS = [["cleanup"], ["queued", "wait"], ["run"], ["request", "throw", "finished", "failed", "cancelled"]];
+const LAYERS = [["cleanup", "fault"], ["queued", "wait", "up"], ["run"],
+  ["request", "throw", "finished", "failed", "cancelled", "log", "failure"]];
 const font = (size, weight = 400) => `${weight} ${size}px system-ui, sans-serif`;
 
 let rows = lanes, rowOf = new Map(); // the lanes that pass the filter
 let places = [];                     // of each event along the axis, before zooming
+let folded = [];                     // whether the stretch after each event is squeezed
 let zoom = 1, gutter = 0, origin = 0, chosen = -1;
 
-const requests = lanes.flatMap(lane => lane.shapes.filter(s => s.kind === "request").map(shape => ({ lane, shape })))
+const allOf = (...kinds) => lanes.flatMap(lane => lane.shapes.filter(s => kinds.includes(s.kind)).map(shape => ({ lane, shape })))
   .sort((a, b) => a.shape.from - b.shape.from);
+const requests = allOf("request"), messages = allOf("message", "signal"), logs = allOf("log");
+const stops = allOf("request", "fault", "failure").filter((s, i, all) => !seed || s.shape.from !== all[i - 1]?.shape.from);
 
 function duration(ns) {
   const [size, unit] = [[3600e9, "h"], [60e9, "min"], [1e9, "s"], [1e6, "ms"]].find(([n]) => ns >= n) ?? [1e3, "µs"];
@@ -39,15 +46,51 @@ function moment(ns, gap) {
 
 const gapAfter = i => times[i + 1] - times[i];
 const longestGap = times.reduce((most, _, i) => i ? Math.max(most, gapAfter(i - 1)) : 0, 0);
-const isPause = i => gapAfter(i) >= Math.max(2e5, Math.min(longestGap / 20, 1e6));
+const isPause = i => !seed && gapAfter(i) >= Math.max(2e5, Math.min(longestGap / 20, 1e6));
 
 // A cancellation takes microseconds between waits of seconds. So by default every
 // event gets the same room, and each pause gets some more.
 function placeEvents() {
-  let place = 0;
-  places = times.map((_, i) => i ? place += STEP + (isPause(i - 1) ? PAUSE * (0.6 + 0.4 * gapAfter(i - 1) / longestGap) : 0) : 0);
+  const widths = times.map((_, i) => STEP + (isPause(i) ? PAUSE * (0.6 + 0.4 * gapAfter(i) / longestGap) : 0));
+  if (seed) widths.fill(6);
+  for (const { shape } of allOf("message", "log", "fault")) widths[shape.from] = widths[shape.to] = 26;
+  for (const { shape } of allOf("up")) { // a crash or a restart is the event just before
+    widths[shape.to] = 44;
+    for (const i of [shape.from, shape.to]) if (i && !gapAfter(i - 1)) widths[i - 1] = 1;
+  }
+  let place = sumUp(widths);
+  folded = [];
+  if ($("axis").value === "faults") place = foldCalm(widths);
   const span = times.at(-1) - times[0];
   if ($("axis").value === "time" && span > 0) places = times.map(t => (t - times[0]) / span * place);
+}
+
+// sumUp places each event after the width of the one before, and returns the last place.
+function sumUp(widths) {
+  let place = 0;
+  places = times.map((_, i) => i ? place += widths[i - 1] : 0);
+  return place;
+}
+
+// A bug shows in what comes just before and after a fault, and just before the failure.
+// foldCalm squeezes the rest, and keeps as much around each as fits in the window.
+function foldCalm(widths) {
+  const whole = places, marks = stops.flatMap(({ shape }) =>
+    shape.kind === "failure" ? [[shape.from, 1, 0]] : [[shape.from, 1, 0.3], [shape.to, 0.1, 0.4]]);
+  for (let reach = room(); ; reach *= 0.93) {
+    const narrow = widths.slice();
+    folded = times.map(() => true);
+    for (const [at, before, after] of marks) {
+      for (let i = at; i >= 0 && whole[at] - whole[i] <= before * reach; i--) folded[i] = false;
+      for (let i = at; i < times.length && whole[i] - whole[at] <= after * reach; i++) folded[i] = false;
+    }
+    for (let i = 0, end; i < times.length; i = Math.max(end, i + 1)) {
+      for (end = i; folded[end];) end++;
+      if (whole[Math.min(end, times.length - 1)] - whole[i] > FOLD) narrow.fill(FOLD / (end - i), i, end); else folded.fill(false, i, end);
+    }
+    const place = sumUp(narrow);
+    if (place <= room() || reach < 200) return place;
+  }
 }
 
 const length = () => places.at(-1) || 1;
@@ -77,9 +120,10 @@ function setZoom(wanted, anchor = room() / 2) {
 function filterRows() {
   const text = $("filter").value.toLowerCase();
   rows = lanes.filter(lane => lane.name.toLowerCase().includes(text));
+  if (seed) ROW = Math.max(72, Math.min(150, Math.floor((view.clientHeight - AXIS) / rows.length)));
   rowOf = new Map(rows.map((lane, row) => [lane, row]));
   $("extent").style.height = `${Math.min(MAX_EXTENT, AXIS + rows.length * ROW)}px`;
-  $("next").disabled = !requests.some(r => rowOf.has(r.lane));
+  $("next").disabled = !stops.some(r => rowOf.has(r.lane));
 }
 
 // Drawing
@@ -124,7 +168,12 @@ function paint(c, kind, x, end, y) {
     case "run": case "wait": return box(c, color, x, y - BAR / 2, width + 0.5, BAR); // which hides the seams
     case "cleanup": return box(c, color, x, y + BAR / 2 + 2, width, 4);
     case "request": return path(c, color, 0, [x - 6, y - BAR / 2 - 9], [x + 6, y - BAR / 2 - 9], [x, y - BAR / 2 + 2]);
-    case "throw":
+    case "up": return box(c, color, x, y - 4, width, 8);
+    case "log": return disc(c, color, x, y, 3.5);
+    case "fault":
+      box(c, color + "26", x, y - BAR, width, 2 * BAR);
+      return box(c, color, x - 1, y - BAR, 3, 2 * BAR);
+    case "throw": case "failure":
       disc(c, "#fff", x, y, 8.5);
       disc(c, color, x, y, 7);
       path(c, "#fff", 2, [x - 3, y - 3], [x + 3, y + 3]);
@@ -137,9 +186,9 @@ function drawLane(c, lane, y, first, last, width) {
   const shapes = lane.shapes.filter(s => s.to >= first && s.from <= last);
   for (const kinds of LAYERS) {
     const painted = {}; // how far each kind has got, so that a crowded pixel is painted once
-    for (const s of shapes.filter(s => kinds.includes(s.kind))) {
+    for (const s of shapes.filter(s => kinds.includes(s.kind) && !(s.kind === "log" && folded[s.from]))) {
       const x = Math.max(xOf(s.from), gutter - 20), end = Math.min(xOf(s.to), width + 20);
-      if (end < painted[s.kind] + 1) continue;
+      if (end < painted[s.kind] + 1 && s.kind !== "fault") continue;
       painted[s.kind] = end;
       paint(c, s.kind, x, end, y);
       const left = Math.max(x, gutter) + 6;
@@ -179,6 +228,63 @@ function drawArrows(c, first, last, height) {
   }
 }
 
+// wire draws a message. One that never came stops short, at a cross.
+function wire(c, kind, lost, [x0, y0], [x1, y1]) {
+  const color = COLORS[lost && kind === "message" ? "lost" : kind], angle = Math.atan2(y1 - y0, x1 - x0);
+  const barb = turn => [x1 - 8 * Math.cos(angle + turn), y1 - 8 * Math.sin(angle + turn)];
+  c.setLineDash(lost ? [4, 3] : []);
+  path(c, color, kind === "message" ? 1.4 : 1, [x0, y0], [x1, y1]);
+  c.setLineDash([]);
+  if (!lost) return path(c, color, 0, [x1, y1], barb(0.35), barb(-0.35));
+  for (const d of [3.5, -3.5]) path(c, color, 1.5, [x1 - 3.5, y1 - d], [x1 + 3.5, y1 + d]);
+}
+
+// course returns the two ends of a message's line, or nothing if it is not shown.
+function course({ lane, shape }) {
+  const from = rowOf.get(lanes[shape.by]), to = rowOf.get(lane);
+  if (from === undefined || to === undefined || folded[shape.from] && folded[shape.to]) return;
+  const side = Math.sign(to - from) || -1, short = shape.lost ? 24 : 5;
+  return [[xOf(shape.from), yOf(from) + 4 * side], [xOf(shape.to), yOf(to) - (from === to ? 5 : short * side)]];
+}
+
+const along = ([[x0, y0], [x1, y1]], part) => [x0 + (x1 - x0) * part, y0 + (y1 - y0) * part];
+
+// drawTraffic draws the messages, and then as many labels as have room, the weightiest first.
+function drawTraffic(c, first, last, width) {
+  const inView = ({ shape }) => shape.to >= first && shape.from <= last, lines = [], painted = new Set(), taken = [];
+  for (const m of messages.filter(inView)) {
+    const ends = course(m), key = ends?.flat().map(n => n >> 2).join();
+    if (!ends || painted.has(key)) continue;
+    painted.add(key);
+    wire(c, m.shape.kind, m.shape.lost, ...ends);
+    if (m.shape.kind === "message") lines.push([m.shape, ends]);
+  }
+  const tag = (text, color, weight, most, spots) => {
+    c.font = font(12, weight);
+    const w = Math.min(c.measureText(text).width + 1, most), fit = ([x, y]) => [Math.max(gutter + 4, Math.min(x, width - w - 4)), y];
+    const spot = spots(w).map(fit).find(([x, y]) => !taken.some(t => x < t.end && t.x < x + w + 6 && Math.abs(t.y - y) < 16));
+    if (!spot) return;
+    const [x, y] = spot;
+    taken.push({ x, y, end: x + w + 6 });
+    box(c, "#ffffffe6", x - 2, y - 8, w + 4, 15);
+    write(c, text, x, y, color, c.font, Math.max(w, 34));
+  };
+  const beside = ({ lane, shape }, color, weight, most, ...heights) => {
+    const x = xOf(shape.from), y = yOf(rowOf.get(lane));
+    if (xOf(shape.to) >= gutter && x < width) tag(shape.label, color, weight, most, () => heights.map(dy => [x + 5, y + dy]));
+  };
+  const shown = list => list.filter(s => inView(s) && rowOf.has(s.lane));
+  shown(allOf("failure")).forEach(s => beside(s, COLORS.failure, 700, 560, -22, -38, 22));
+  shown(allOf("fault")).forEach(s => beside(s, COLORS.fault, 700, 320, 30, 46, -30));
+  shown(allOf("up")).filter(s => s.shape.label === "restart" && xOf(s.shape.from) >= gutter).forEach(s => beside(s, INK, 600, 80, 16, -16));
+  if (lines.length > width / 4) return; // too crowded to read
+  shown(logs).filter(s => !folded[s.shape.from]).reverse().forEach(s => beside(s, COLORS.log, 400, 260, -16, 16, -32, 32));
+  for (const [shape, ends] of lines.reverse()) {
+    const spots = [0.5, 0.35, 0.65, 0.22, 0.78].map(part => along(ends, part)).filter(([x]) => x >= gutter && x < width);
+    tag(shape.label, shape.lost ? COLORS.lost : COLORS.message, 600, 170, w => spots.map(([x, y]) => [x - w / 2, y]));
+  }
+}
+
 // ticks returns the x and text of each label of the axis.
 function ticks(first, last, width) {
   const labels = [], span = times.at(-1) - times[0];
@@ -193,7 +299,7 @@ function ticks(first, last, width) {
   const grain = Math.min(longestGap / 20, 1e6) || 1e6;
   for (let i = first; i <= last; i++) {
     const since = labels.length ? xOf(i) - labels.at(-1)[0] : Infinity;
-    if (since > 75 && (i === 0 || isPause(i - 1)) || since > 900) labels.push([xOf(i), moment(times[i], grain)]);
+    if (since > 75 && (i === 0 || isPause(i - 1)) || since > (seed ? 130 : 900) && !folded[i]) labels.push([xOf(i), moment(times[i], grain)]);
   }
   return labels;
 }
@@ -210,18 +316,23 @@ function context(element, width, height) {
 function draw() {
   const width = view.clientWidth, height = view.clientHeight, c = context(canvas, width, height);
   origin = gutter + LEFT - view.scrollLeft;
-  if (!rows.length) return write(c, lanes.length ? "No task has that name." : "Nothing has been recorded.", 14, 24, FAINT, font(13));
+  if (!rows.length) return write(c, lanes.length ? `No ${seed ? "host" : "task"} has that name.` : "Nothing has been recorded.", 14, 24, FAINT, font(13));
   const first = Math.max(0, eventAt(gutter - 100) - 1), last = Math.min(eventAt(width) + 1, times.length - 1);
   const top = Math.floor(view.scrollTop / ROW), shown = rows.slice(top, top + Math.ceil(height / ROW) + 1);
 
   for (let i = first; i < last && $("axis").value === "steps"; i++) {
     if (isPause(i) && xOf(i + 1) - xOf(i) > 3) box(c, PAUSE_FILL, xOf(i), 0, xOf(i + 1) - xOf(i), height);
   }
+  for (let i = first, end; i < last; i = Math.max(end, i + 1)) {
+    for (end = i; end < times.length - 1 && folded[end];) end++;
+    if (end > i) box(c, RULE, xOf(i), 0, xOf(end) - xOf(i), height);
+  }
   const labels = ticks(first, last, width);
   labels.forEach(([x]) => box(c, RULE, x, 0, 1, height));
-  if (chosen >= 0) box(c, "#ffe9c9", xOf(requests[chosen].shape.from) - 9, 0, 18, height);
+  if (chosen >= 0) box(c, "#ffe9c9", xOf(stops[chosen].shape.from) - 9, 0, 18, height);
   shown.forEach((lane, i) => drawLane(c, lane, yOf(top + i), first, last, width));
   drawArrows(c, first, last, height);
+  if (seed) drawTraffic(c, first, last, width);
 
   box(c, "#fff", 0, 0, gutter, height);
   box(c, RULE, gutter - 1, 0, 1, height);
@@ -244,7 +355,7 @@ const laneAt = y => y < AXIS ? undefined : rows[Math.floor((y + view.scrollTop -
 
 // reveal brings an event into view, large enough to read.
 function reveal(event) {
-  setZoom(Math.max(zoom, 0.7));
+  setZoom(Math.max(zoom, seed ? 1 : 0.7));
   view.scrollLeft = places[event] * zoom - room() / 3;
   draw();
 }
@@ -254,12 +365,30 @@ function describe(x, y) {
   if (!lane) return "";
   if (x < gutter) return lane.name;
   const near = lane.shapes.filter(s => s.from === s.to && Math.abs(xOf(s.from) - x) <= 6);
-  const found = near.length ? near.slice(0, 5) : lane.shapes.filter(s => xOf(s.from) <= x && x < xOf(s.to));
-  return found.length ? [lane.name, ...found.map(s => [
-    s.label, s.by === undefined ? "" : ` by ${lanes[s.by].name}`,
-    s.from === s.to ? "" : ` for ${duration(times[s.to] - times[s.from])}`,
-    `, at ${moment(times[s.from], 1e3)}`, s.detail ? `\n  ${s.detail}` : "",
-  ].join(""))].join("\n") : "";
+  const passing = messages.filter(m => xOf(m.shape.from) - 5 <= x && x <= xOf(m.shape.to) + 5 && distance(course(m), x, y) < 5);
+  if (passing.length && !near.length) return passing.slice(0, 5).map(m => account(m.shape, m.lane)).join("\n");
+  const found = near.length ? near.slice(0, 5) : lane.shapes.filter(s => s.by === undefined && xOf(s.from) <= x && x < xOf(s.to));
+  return found.length ? [lane.name, ...found.map(s => account(s))].join("\n") : "";
+}
+
+const account = (s, receiver) => [
+  s.label, s.by === undefined ? "" : receiver ? ` from ${lanes[s.by].name} to ${receiver.name}` : ` by ${lanes[s.by].name}`,
+  s.lost ? ", never received" : s.from === s.to ? "" : ` ${receiver ? "in" : "for"} ${duration(times[s.to] - times[s.from])}`,
+  `, at ${moment(times[s.from], seed ? 1e6 : 1e3)}`, s.detail ? `\n  ${s.detail}` : "",
+].join("");
+
+// distance returns how far a point is from a message's line.
+function distance(ends, x, y) {
+  if (!ends) return Infinity;
+  const [[x0, y0], [x1, y1]] = ends, part = ((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / ((x1 - x0) ** 2 + (y1 - y0) ** 2);
+  const [nearX, nearY] = along(ends, Math.max(0, Math.min(part, 1)));
+  return Math.hypot(x - nearX, y - nearY);
+}
+
+function choose(stop) {
+  const { lane, shape } = stops[chosen = stop];
+  if (rowOf.has(lane)) view.scrollTop = rowOf.get(lane) * ROW - view.clientHeight / 3;
+  reveal(shape.from);
 }
 
 canvas.onmousemove = e => {
@@ -287,10 +416,8 @@ $("fit").onclick = () => setZoom(0);
 $("axis").onchange = () => { placeEvents(); setZoom(0); };
 $("filter").oninput = () => { filterRows(); setZoom(zoom); };
 $("next").onclick = () => {
-  do chosen = (chosen + 1) % requests.length; while (!rowOf.has(requests[chosen].lane));
-  const { lane, shape } = requests[chosen];
-  view.scrollTop = rowOf.get(lane) * ROW - view.clientHeight / 3;
-  reveal(shape.from);
+  do chosen = (chosen + 1) % stops.length; while (!rowOf.has(stops[chosen].lane));
+  choose(chosen);
 };
 
 // Start
@@ -299,13 +426,33 @@ const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s
 $("summary").textContent = `${count(times.length, "event")} in ${duration(times.at(-1) - times[0] || 0)}` +
   (dropped ? `; ${count(dropped, "older event")} dropped` : "");
 
-for (const [kind, text] of Object.entries({
+if (seed) {
+  document.title = $("title").textContent = seed;
+  $("filter").placeholder = $("filter").ariaLabel = "Filter hosts";
+  $("next").textContent = "Next fault";
+  $("axis").prepend(new Option("Around the faults", "faults", true, true));
+  canvas.ariaLabel = "One row for each host";
+  $("story").hidden = false;
+  stops.forEach(({ shape }, i) => {
+    if (i < stops.length - 50) return;
+    const button = Object.assign(document.createElement("button"), { className: shape.kind, onclick: () => choose(i) });
+    button.textContent = `${moment(times[shape.from], 1e6)}: ${shape.label.slice(0, 300)}`;
+    $("story").append(button);
+  });
+}
+
+for (const [kind, text] of Object.entries(seed ? {
+  up: "host is up", message: "message", signal: "connect, close or reset", lost: "never received", fault: "fault", log: "log",
+  failure: "failure", fold: "squeezed",
+} : {
   queued: "not started", run: "running", wait: "suspended", request: "cancellation requested",
   throw: "cancellation thrown", cleanup: "protected cleanup",
 })) {
   const item = document.createElement("span"), swatch = document.createElement("canvas");
   const c = context(swatch, 20, 18), x = LAYERS.at(-1).includes(kind) ? 10 : 0;
-  paint(c, kind, x, 20, { request: 23, cleanup: -5 }[kind] ?? 9);
+  if (["message", "signal", "lost"].includes(kind)) wire(c, kind, kind === "lost", [0, 9], [16, 9]);
+  else if (kind === "fold") box(c, RULE, 0, 0, 20, 18);
+  else paint(c, kind, x, 20, { request: 23, cleanup: -5 }[kind] ?? 9);
   item.append(swatch, text);
   $("legend").append(item);
 }
@@ -315,6 +462,7 @@ ruler.font = font(13, 600);
 gutter = Math.min(280, lanes.reduce((most, lane) => most < 280 ? Math.max(most, indent(lane) + ruler.measureText(lane.name).width + 16) : most, 80));
 filterRows();
 placeEvents();
-const fits = room() / length() >= 0.5;
+const fits = room() / length() >= (seed ? 0.8 : 0.5);
 setZoom(fits ? 0 : 1, 0);
-new ResizeObserver(() => setZoom(zoom, 0)).observe(view);
+if (seed) view.scrollLeft = MAX_EXTENT; // a failure is at the end
+new ResizeObserver(() => { filterRows(); setZoom(zoom, 0); }).observe(view);

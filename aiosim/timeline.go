@@ -1,0 +1,105 @@
+package aiosim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/aio-go/aio/internal/page"
+)
+
+// maxLabel bounds the text of a shape.
+const maxLabel = 2000
+
+// writeTimeline returns the path of a page that outlives the test.
+func (q *inquiry) writeTimeline(p plan, j *journal) (path string, err error) {
+	dir := os.TempDir()
+	if flagIsSet("test.artifacts") {
+		dir = q.t.ArtifactDir()
+	}
+	f, err := os.CreateTemp(dir, fmt.Sprintf("aiosim-seed-%d-*.html", p.seed))
+	if err != nil {
+		return "", err
+	}
+	chart := j.chart()
+	chart.Seed = q.t.Name()
+	return f.Name(), errors.Join(chart.Write(f), f.Close())
+}
+
+func (j *journal) chart() *page.Chart {
+	entries := slices.Concat(j.stretches, j.failures)
+	for _, e := range j.drawn.all() {
+		if e.kind == messageEntry || e.kind == logEntry && e.host != nil {
+			entries = append(entries, e)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return byNumber(a.from, b.from) })
+
+	moments := []moment{j.last}
+	for _, e := range entries {
+		moments = append(moments, e.from, cmp.Or(e.to, j.last))
+	}
+	slices.SortFunc(moments, byNumber)
+	moments = slices.Compact(moments)
+	index := func(m moment) int {
+		i, _ := slices.BinarySearchFunc(moments, cmp.Or(m, j.last), byNumber)
+		return i
+	}
+
+	c := &page.Chart{Dropped: j.drawn.dropped}
+	for _, m := range moments {
+		c.Times = append(c.Times, m.at)
+	}
+	for _, name := range j.hosts {
+		c.Lanes = append(c.Lanes, &page.Lane{Name: name, Shapes: []page.Shape{}})
+	}
+	for _, e := range entries {
+		shape, hosts := e.shape(index(e.from), index(e.to))
+		for _, h := range hosts {
+			lane := c.Lanes[h.lane()]
+			lane.Shapes = append(lane.Shapes, shape)
+		}
+	}
+	return c
+}
+
+func byNumber(a, b moment) int { return cmp.Compare(a.number, b.number) }
+
+// lane puts what no host did with the scenario.
+func (h *Host) lane() int {
+	if h == nil {
+		return 0
+	}
+	return int(h.number) - 1
+}
+
+// shape returns how e is drawn, and in whose lanes.
+func (e *entry) shape(from, to int) (page.Shape, []*Host) {
+	text := strings.ToValidUTF8(e.text[:min(len(e.text), maxLabel)], "")
+	label, detail, _ := strings.Cut(text, "\n")
+	s, hosts := page.Shape{From: from, To: to, Label: label, Detail: detail}, []*Host{e.host}
+	switch e.kind {
+	case lifeEntry:
+		s.Kind = page.Up
+	case faultEntry:
+		if s.Kind, hosts = page.Fault, e.fault.hosts; e.fault.undo == nil {
+			s.To = from
+		}
+	case messageEntry:
+		s.Kind, s.By, s.Lost, hosts = page.Message, new(e.host.lane()), e.lost || e.to == moment{}, []*Host{e.peer}
+		if e.signal {
+			s.Kind = page.Signal
+		}
+		if s.Lost && !e.lost {
+			s.Detail = "still on its way at the end"
+		}
+	case logEntry:
+		s.Kind, s.To = page.Log, from
+	case failureEntry:
+		s.Kind, s.To = page.Failure, from
+	}
+	return s, hosts
+}
