@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/aio-go/aio/internal/observe"
+	"github.com/aio-go/aio/internal/stack"
 )
 
 // First runs each of fns in a task of its own, and returns the first result that
@@ -43,7 +44,7 @@ func First[T any](co *Co, release func(T), fns ...func(*Co) (T, error)) (winner 
 					g.Cancel()
 				}
 				return err
-			}).Named(nameOf(fn))
+			}).Named(stack.NameOf(fn))
 		}
 		return nil
 	})

@@ -14,7 +14,7 @@ import (
 // If cancelled, Map cancels and joins its tasks, and drops their results. Results
 // that must be released should be stored by fn itself.
 func Map[In, Out any](co *Co, limit int, items []In, fn func(*Co, In) (Out, error)) ([]Out, error) {
-	name := nameOf(fn)
+	name := stack.NameOf(fn)
 	return collect(co, limit, len(items), func(int) string { return name },
 		func(co *Co, i int) (Out, error) { return fn(co, items[i]) })
 }
@@ -22,7 +22,7 @@ func Map[In, Out any](co *Co, limit int, items []In, fn func(*Co, In) (Out, erro
 // Gather runs each of fns in a task of its own, and returns their results in order.
 // Failure and cancellation are as for [Map].
 func Gather[T any](co *Co, fns ...func(*Co) (T, error)) ([]T, error) {
-	return collect(co, 0, len(fns), func(i int) string { return nameOf(fns[i]) },
+	return collect(co, 0, len(fns), func(i int) string { return stack.NameOf(fns[i]) },
 		func(co *Co, i int) (T, error) { return fns[i](co) })
 }
 
@@ -42,6 +42,3 @@ func collect[T any](co *Co, limit, n int, name func(int) string, fn func(*Co, in
 	})
 	return results, err
 }
-
-// nameOf returns the name that a task would have if it ran fn itself.
-func nameOf[F any](fn F) string { return stack.Name(stack.Entry(fn)) }

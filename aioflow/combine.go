@@ -7,6 +7,7 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
+	"github.com/aio-go/aio/internal/stack"
 )
 
 // Merge returns a flow that runs all of flows at once, and has their values in the order
@@ -18,7 +19,7 @@ func Merge[T any](flows ...Flow[T]) Flow[T] {
 	return func(co *aio.Co, emit func(*aio.Co, T)) error {
 		return co.Group(func(g *aio.Group) error {
 			for _, f := range flows {
-				g.Go(func(co *aio.Co) error { return f(co, emit) }).Named(nameOf(f))
+				g.Go(func(co *aio.Co) error { return f(co, emit) }).Named(stack.NameOf(f))
 			}
 			return nil
 		})
@@ -78,7 +79,7 @@ func Map[In, Out any](f Flow[In], limit int, fn func(*aio.Co, In) (Out, error)) 
 	if limit < 1 {
 		panic(fmt.Sprintf("aioflow: Map was called with limit %d; pass one or more", limit))
 	}
-	name := nameOf(fn)
+	name := stack.NameOf(fn)
 	return func(co *aio.Co, emit func(*aio.Co, Out)) error {
 		room, calls := aiosync.NewSemaphore(limit), aiosync.NewQueue[*aio.Task[Out]](limit)
 		return consume(co, f, func(h *handoff[In]) error {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/stack"
 )
 
 // A Flow is a producer. Nothing runs until [Flow.All] or [Flow.Each] is used, and each
@@ -82,7 +83,7 @@ func (f Flow[T]) All(co *aio.Co) iter.Seq2[T, error] {
 		})
 		if left {
 			if all, ok := err.(interface{ Unwrap() []error }); ok {
-				leaveUnread(co, nameOf(f), all.Unwrap())
+				leaveUnread(co, stack.NameOf(f), all.Unwrap())
 			}
 		} else if co.Checkpoint(); err != nil {
 			var zero T

@@ -26,13 +26,10 @@ func beside[T any](co *aio.Co, f Flow[T], body func(*handoff[T]) error) error {
 		g.Background(func(co *aio.Co) error {
 			defer h.end()
 			return f(co, h.emit)
-		}).Named(nameOf(f))
+		}).Named(stack.NameOf(f))
 		return body(h)
 	})
 }
-
-// nameOf returns the name that a task would have if it ran fn itself.
-func nameOf[F any](fn F) string { return stack.Name(stack.Entry(fn)) }
 
 // A handoff passes values, one at a time, from a producer's tasks to one consumer.
 type handoff[T any] struct {

@@ -173,6 +173,9 @@ func Name(entry uintptr) string {
 	return name[strings.LastIndexByte(name, '/')+1:]
 }
 
+// NameOf returns the name that a task would have if it ran fn itself.
+func NameOf[F any](fn F) string { return Name(Entry(fn)) }
+
 // Place returns the file and line of the function at entry.
 func Place(entry uintptr) string {
 	file, line := runtime.FuncForPC(entry).FileLine(entry)
