@@ -166,9 +166,9 @@ func wantGone(t *testing.T, pid string) {
 	}
 }
 
-// describe gives err's text, but only one for the exit codes with which Windows ends a process.
+// describe gives err's text, but only one for the ways in which a killed process ends.
 func describe(err error) string {
-	return strings.NewReplacer("exit status 1", "killed", "exit status 0xc000013a", "killed").Replace(fmt.Sprint(err))
+	return strings.NewReplacer("signal: killed", "killed", "exit status 1", "killed", "exit status 0xc000013a", "killed").Replace(fmt.Sprint(err))
 }
 
 func kill(t *testing.T, pid string) {

@@ -52,10 +52,10 @@ func TestTheEndOfTheGracePeriodKillsTheCommand(t *testing.T) {
 			defer cancel()
 			var pid string
 			cmd := script("stubborn; spawn; hang")
-			cmd.WaitDelay = time.Hour
+			cmd.WaitDelay, cmd.Stderr = time.Hour, os.Stderr
 			cmd.Stdout = writerFunc(func(b []byte) { pid = strings.TrimSpace(string(b)); cancel() })
 			err := aio.Run(ctx, func(co *aio.Co) error { return way(co, cmd) }, aio.WithGrace(10*time.Millisecond), silent)
-			if err == nil || cmd.ProcessState == nil {
+			if err == nil || pid == "" || cmd.ProcessState == nil {
 				t.Fatalf("got %v, and the state %v", err, cmd.ProcessState)
 			}
 			wantGone(t, pid)
@@ -115,20 +115,21 @@ func TestWaitDelayCancelAndContextAreThoseOfOSExec(t *testing.T) {
 	failed := errors.New("failed")
 	for name, c := range map[string]struct {
 		script string
+		want   string
 		delay  time.Duration
 		cancel func(input io.Closer) func() error // or nil to keep the default
 		keep   bool                               // the ctx does not end
 	}{
-		"killed":                    {script: "pid; hang"},
-		"a child holds the output":  {script: "spawn; hang", delay: time.Millisecond},
-		"exits, and a child does":   {script: "spawn", delay: 100 * time.Millisecond, keep: true},
-		"fails, and a child does":   {script: "spawn; exit 3", delay: 100 * time.Millisecond, keep: true},
-		"Cancel closes the input":   {script: "pid; cat", cancel: func(in io.Closer) func() error { return in.Close }},
-		"then the command fails":    {script: "pid; cat; exit 3", cancel: func(in io.Closer) func() error { return in.Close }},
-		"Cancel fails":              {script: "pid; cat", cancel: func(in io.Closer) func() error { return func() error { in.Close(); return failed } }},
-		"Cancel says it is done":    {script: "pid; cat", cancel: func(in io.Closer) func() error { return func() error { in.Close(); return os.ErrProcessDone } }},
-		"Cancel has no effect":      {script: "spawn; hang", delay: time.Millisecond, cancel: func(io.Closer) func() error { return func() error { return nil } }},
-		"no Cancel, only WaitDelay": {script: "spawn; hang", delay: time.Millisecond, cancel: func(io.Closer) func() error { return nil }},
+		"killed":                    {script: "pid; hang", want: "killed"},
+		"a child holds the output":  {script: "spawn; hang", want: "killed", delay: time.Millisecond},
+		"exits, and a child does":   {script: "spawn", want: exec.ErrWaitDelay.Error(), delay: 100 * time.Millisecond, keep: true},
+		"fails, and a child does":   {script: "spawn; exit 3", want: "exit status 3", delay: 100 * time.Millisecond, keep: true},
+		"Cancel closes the input":   {script: "pid; cat", want: "context canceled", cancel: func(in io.Closer) func() error { return in.Close }},
+		"then the command fails":    {script: "pid; cat; exit 3", want: "exit status 3", cancel: func(in io.Closer) func() error { return in.Close }},
+		"Cancel fails":              {script: "pid; cat", want: "exec: canceling Cmd: failed", cancel: func(in io.Closer) func() error { return func() error { in.Close(); return failed } }},
+		"Cancel says it is done":    {script: "pid; cat", want: "<nil>", cancel: func(in io.Closer) func() error { return func() error { in.Close(); return os.ErrProcessDone } }},
+		"Cancel has no effect":      {script: "spawn; hang", want: "killed", delay: time.Millisecond, cancel: func(io.Closer) func() error { return func() error { return nil } }},
+		"no Cancel, only WaitDelay": {script: "spawn; hang", want: "killed", delay: time.Millisecond, cancel: func(io.Closer) func() error { return nil }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			try := func(run func(*exec.Cmd) error) (pid, outcome string) {
@@ -150,13 +151,19 @@ func TestWaitDelayCancelAndContextAreThoseOfOSExec(t *testing.T) {
 				outcome = describe(run(cmd))
 				return pid, outcome
 			}
-			pid, want := try((*exec.Cmd).Run)
-			if strings.HasPrefix(c.script, "spawn") {
-				kill(t, pid)
+			// On Windows, os/exec can hang as it closes a pipe that it is beginning to read.
+			if runtime.GOOS != "windows" {
+				pid, got := try((*exec.Cmd).Run)
+				if strings.HasPrefix(c.script, "spawn") {
+					kill(t, pid)
+				}
+				if got != c.want {
+					t.Errorf("os/exec gives %s, not %s", got, c.want)
+				}
 			}
 			pid, got := try(func(cmd *exec.Cmd) error { return result(t, cmd) })
-			if got != want {
-				t.Errorf("got %s; os/exec gives %s", got, want)
+			if got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
 			}
 			wantGone(t, pid)
 		})
