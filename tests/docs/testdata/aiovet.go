@@ -1,0 +1,10 @@
+package names
+
+import (
+	"time"
+)
+
+var (
+	stall time.Duration
+	path  string
+)
