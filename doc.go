@@ -11,8 +11,9 @@
 //
 // # Cancellation
 //
-// [Task.Cancel], [Co.Timeout] and a group's first failure each make a request. The
-// task then unwinds from its suspension, as in a panic, and its deferred calls run.
+// [Task.Cancel], [Co.Timeout] and a group's first failure each ask a task to stop.
+// That request is thrown at the task's suspension: the task unwinds from there, as in
+// a panic, and its deferred calls run.
 // A task never gets its own cancellation as an error, so no "if err != nil" can
 // swallow it. Only those who await the task see [ErrCancelled].
 //
@@ -22,7 +23,7 @@
 //			return err
 //		}
 //		run := func() error { return handle(co, job) }
-//		settle := func(outcome error) error { return q.Settle(co, job, outcome) }
+//		settle := func(outcome error) error { return ack(co, job, outcome) }
 //		if err := co.Finally(run, 2*time.Second, settle); err != nil {
 //			slog.Error("job failed", "err", err)
 //		}
@@ -32,11 +33,16 @@
 // does. Use [Co.Catch] to act on a cancellation, [Shield] to keep one from the work
 // that you await, and [Co.Recover] in place of recover.
 //
+// A request sometimes has to wait: for a [Co.Cleanup] to end, or for awaited work that
+// finishes all the same. It is then overdue, and the next call that could suspend
+// throws it, even a call that has no need to wait.
+//
 // # Goroutines
 //
 // A blocking call in a task stalls the whole loop. [Call] runs it on a goroutine,
 // with a context that the task's cancellation ends. [Do] goes the other way, and
 // lets any goroutine run a task. One loop uses one core; for more, run more loops.
 //
-// The file docs/cancellation.md has the rules in full.
+// In the repository, docs/tutorial.md teaches these ideas one at a time, and
+// docs/cancellation.md has the rules in full.
 package aio
