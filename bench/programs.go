@@ -9,7 +9,10 @@ import (
 )
 
 // programs is the workloads that are whole programs.
-var programs = []workload{rpc, overload, libraryCalls.aimingAt(0.75)}
+var programs = []workload{
+	rpc, overload, libraryCalls.aimingAt(0.75), httpServer,
+	broadcast{burst: 1}.named("broadcast"), broadcast{burst: 8}.named("broadcast-bursts"),
+}
 
 func (w workload) aimingAt(target float64) workload {
 	w.target = target

@@ -92,6 +92,15 @@ var scopes = []workload{
 				return ctx.Err()
 			})
 		})},
+	defers("Defers-3", 3),
+	defers("Defers-1000", 1000),
+	{"Intercept", 10_000_000, 0,
+		each(1, func(co *aio.Co) error { return co.Intercept(func() error { return nil }) }),
+		each(1, context.Context.Err)},
+	intercepts("Intercept-cancelled", 0, 100_000),
+	intercepts("Intercept-cancelled-50-frames", 50, 40_000),
+	paces("Pace", 1),
+	paces("Pace-1k-tasks", 1000),
 	{"idle-timeout", 1_000_000, 0,
 		func(co *aio.Co, m *meter) error {
 			return co.TimeoutAt(time.Time{}, func(d *aio.Deadline) error {
@@ -108,6 +117,52 @@ var scopes = []workload{
 			}
 			return nil
 		}},
+}
+
+// defers runs n cleanups at a time, each protected and with a bound of its own.
+func defers(name string, n int) workload {
+	return workload{name, 600_000, 0,
+		each(n, func(co *aio.Co) error {
+			return co.Defers(time.Minute, func(d *aio.Defers) error {
+				for range n {
+					d.Add(func(*aio.Co, error) error { return nil })
+				}
+				return nil
+			})
+		}),
+		each(n, func(ctx context.Context) (err error) {
+			ctx = context.WithoutCancel(ctx)
+			for range n {
+				defer func() { err = errors.Join(err, withTimeout(ctx, time.Minute, context.Context.Err)) }()
+			}
+			return nil
+		})}
+}
+
+// intercepts has a cancellation come back as an error, from depth frames down.
+func intercepts(name string, depth, ops int) workload {
+	return workload{name, ops, 0,
+		each(1, func(co *aio.Co) error {
+			var got error
+			err := co.Group(func(g *aio.Group) error {
+				g.Cancel()
+				got = co.Intercept(func() error { return descend(depth, func() error { return forever(co) }) })
+				return nil
+			})
+			return errors.Join(err, expect(got, aio.ErrCancelled))
+		}),
+		each(1, func(ctx context.Context) error {
+			ctx, cancel := context.WithCancel(ctx)
+			cancel()
+			return expect(descend(depth, func() error { return untilDone(ctx) }), context.Canceled)
+		})}
+}
+
+// paces compares Pace with a look at the ctx.
+func paces(name string, n int) workload {
+	return contended(name, n, 20_000_000,
+		func(*aio.Co) func(*aio.Co) error { return func(co *aio.Co) error { co.Pace(); return nil } },
+		func() func(context.Context) error { return context.Context.Err })
 }
 
 // scattered returns durations of a minute or more, in no order.

@@ -13,7 +13,7 @@ import (
 )
 
 // wide is every other call and shape, beside its equivalent with goroutines.
-var wide = slices.Concat(scopes, combinators, primitives, bridge)
+var wide = slices.Concat(scopes, combinators, primitives, queues, flows, bridge, streams, databases)
 
 // each makes a side of a workload that repeats op, and counts size for each success.
 func each[C any](size int, op func(C) error) func(C, *meter) error {
@@ -43,6 +43,16 @@ func crowdOfGoroutines(ctx context.Context, n int, fn func(context.Context) erro
 		g.Go(child)
 	}
 	return g.Wait()
+}
+
+// shared repeats op, ops times in all, on n goroutines.
+func shared(ctx context.Context, n, ops int, op func(context.Context) error) error {
+	return crowdOfGoroutines(ctx, n, func(ctx context.Context) (err error) {
+		for i := 0; i < ops/n && err == nil; i++ {
+			err = op(ctx)
+		}
+		return err
+	})
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
