@@ -34,7 +34,6 @@ type client struct {
 
 // host answers one client, until it leaves or the server is cancelled.
 func (s *server) host(co *aio.Co, conn *aionet.Conn) error {
-	conn.SetLineLimit(maxHeader)
 	c := &client{wire: wire{conn: conn}, server: s}
 	err := co.Group(func(g *aio.Group) error {
 		c.tasks = g

@@ -27,8 +27,9 @@ var errProtocol = errors.New("protocol error")
 // would wait for input, so those of a pipeline share a system call.
 type wire struct {
 	conn    *aionet.Conn
-	in      []byte // the current request, into which args point
-	args    [][]byte
+	in      []byte
+	parsed  int      // bytes of in
+	args    [][]byte // which point into in
 	out     []byte
 	sending aiosync.Mutex
 }
@@ -40,10 +41,7 @@ func (w *wire) request(co *aio.Co) ([][]byte, error) {
 			return nil, err
 		}
 	}
-	if cap(w.in) > maxBatch { // an idle client keeps no large buffer
-		w.in, w.args = nil, nil
-	}
-	w.in, w.args = w.in[:0], w.args[:0]
+	w.forget()
 	count, err := w.header(co, '*')
 	if err != nil {
 		return nil, err
@@ -85,30 +83,56 @@ func (w *wire) header(co *aio.Co, kind byte) (int, error) {
 }
 
 func (w *wire) line(co *aio.Co) ([]byte, error) {
-	if i := bytes.IndexByte(w.conn.Buffered(), '\n'); 0 <= i && i < maxHeader {
-		return w.take(co, i+1)
+	for {
+		window := w.in[w.parsed:min(len(w.in), w.parsed+maxHeader)]
+		if i := bytes.IndexByte(window, '\n'); i >= 0 {
+			w.parsed += i + 1
+			return window[:i+1], nil
+		}
+		if len(window) == maxHeader {
+			return nil, fmt.Errorf("%w: a header may have at most %d bytes", errProtocol, maxHeader)
+		}
+		if err := w.fill(co); err != nil {
+			return nil, err
+		}
 	}
-	if err := w.flush(co); err != nil {
-		return nil, err
-	}
-	line, err := w.conn.ReadUntil(co, '\n')
-	if errors.Is(err, aionet.ErrTooLong) {
-		err = fmt.Errorf("%w: a header may have at most %d bytes", errProtocol, maxHeader)
-	}
-	return line, err
 }
 
 // take returns the next n bytes.
 func (w *wire) take(co *aio.Co, n int) ([]byte, error) {
-	if len(w.conn.Buffered()) < n {
-		if err := w.flush(co); err != nil {
+	for len(w.in)-w.parsed < n {
+		if err := w.fill(co); err != nil {
 			return nil, err
 		}
 	}
-	start := len(w.in)
+	w.parsed += n
+	return w.in[w.parsed-n : w.parsed], nil
+}
+
+// fill takes all that has been received. If that is nothing, it sends the replies
+// and waits for one byte.
+func (w *wire) fill(co *aio.Co) error {
+	start, n := len(w.in), len(w.conn.Buffered())
+	if n == 0 {
+		if err := w.flush(co); err != nil {
+			return err
+		}
+		n = 1
+	}
 	w.in = slices.Grow(w.in, n)[:start+n]
 	_, err := w.conn.ReadFull(co, w.in[start:])
-	return w.in[start:], err
+	return err
+}
+
+// forget drops the requests that have been answered, once that frees more than it copies.
+func (w *wire) forget() {
+	if rest := w.in[w.parsed:]; len(rest) < w.parsed {
+		if cap(w.in) > maxBatch { // an idle client keeps no large buffer
+			w.in, w.args = nil, nil
+		}
+		w.in, w.parsed = append(w.in[:0], rest...), 0
+	}
+	w.args = w.args[:0]
 }
 
 // flush sends what has been collected. Other tasks may add to it meanwhile.
