@@ -5,6 +5,9 @@
 //	redis-cli -p 6380 blpop jobs 0
 //	redis-cli -p 6380 lpush jobs hello
 //
+// A client that leaves, or ends its stream, while it waits in BLPOP takes no item. As
+// with Redis, one that leaves just as its reply is sent can still miss that reply.
+//
 // A request has at most 1,024 arguments, of 1 MiB in all, and at most 1 MiB of requests
 // may wait behind a BLPOP. A subscriber that falls 4 MiB behind is disconnected. There
 // is no password, and no limit on what is stored.

@@ -214,6 +214,23 @@ func TestAClientThatLeavesDuringBLPOPLosesNoItem(t *testing.T) {
 	})
 }
 
+// A write to a client that has only ended its stream succeeds, as the first does to
+// a TCP socket that has been closed. So the server must notice without writing.
+func TestAClientThatEndsItsStreamHasLeft(t *testing.T) {
+	aiotest.Shuffle(t, 20, served(func(t *testing.T, co *aio.Co) {
+		leaver, other := dial(t, co), dial(t, co)
+		leaver.send(co, encode("BLPOP", "l", "0")+encode("PING"))
+		co.Sleep(time.Second)
+		other.send(co, encode("BLPOP", "l", "0"))
+		if err := leaver.CloseWrite(co); err != nil {
+			t.Error(err)
+		}
+		co.Sleep(time.Second)
+		dial(t, co).ask(co, "LPUSH l item", ":1\r\n")
+		other.expect(co, encode("l", "item"))
+	}))
+}
+
 // The reply is larger than the network holds, so the server is cancelled, or its
 // stream fails, in the middle of it too.
 func TestAnItemIsEitherSentWholeOrKept(t *testing.T) {
