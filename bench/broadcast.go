@@ -17,7 +17,7 @@ const (
 	subscribers = 1000
 	deaf        = subscribers / 10 // they never read
 	listeners   = subscribers - deaf
-	backlog     = 16 // messages that may wait for a subscriber, before it is dropped
+	backlog     = 8 // messages that may wait for a subscriber, before it is dropped
 	messageSize = 1 << 10
 )
 
@@ -26,7 +26,7 @@ const (
 type broadcast struct{ burst int }
 
 func (b broadcast) named(name string) workload {
-	return workload{name, 56 * listeners, 2, b.onAio, b.onGoroutines}
+	return workload{name, 80 * listeners, 2, b.onAio, b.onGoroutines}
 }
 
 // An audience is the subscribers, which are the same goroutines for both sides.

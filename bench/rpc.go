@@ -68,6 +68,7 @@ func (load rpcLoad) onAio(co *aio.Co, m *meter) error {
 	if err != nil {
 		return err
 	}
+	defer l.Close()
 	conn, err := aionet.Dial(co, "tcp", l.Addr().String())
 	if err != nil {
 		return err
@@ -102,7 +103,7 @@ func (load rpcLoad) onAio(co *aio.Co, m *meter) error {
 				start := m.now()
 				err = unlessTimeout(co.Timeout(load.timeout, func() error { return call(co) }))
 				m.done++
-				m.took(start)
+				m.took(start) //aiovet:ignore the channel has room for every call
 			}
 			return err
 		})
