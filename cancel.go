@@ -165,6 +165,7 @@ func (co *Co) announce(owner *scope, depth int32, cause error) (cancel.Stage, *C
 
 // recorded follows announce, once the request is on record.
 func (co *Co) recorded(stage cancel.Stage) {
+	co.passTrails() // now, since the canceller may write before the task has run
 	if stage == cancel.Forwarded {
 		co.endReachedLines()
 	}

@@ -1,8 +1,6 @@
 package aio
 
 import (
-	"fmt"
-
 	"github.com/aio-go/aio/internal/failure"
 )
 
@@ -62,10 +60,18 @@ func (co *Co) carryInterrupted(err error, echoes ...error) {
 		if _, inner := failure.During(err); inner != nil { // that of a task inside Do
 			co.carryRemark(inner)
 		} else {
-			co.carryRemark(fmt.Errorf("in task %q: %w", co.Name(), failure.Printable(err)))
+			co.carryRemark(&said{err, co.Name()})
 		}
 	}
 }
+
+// A said is a remark that knows its task, since another may be the one to log it.
+type said struct {
+	error
+	task string
+}
+
+func (s *said) Unwrap() error { return s.error }
 
 func (co *Co) carryRemark(remark error) {
 	if remark != nil {

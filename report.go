@@ -48,5 +48,8 @@ func (l *Loop) reportUnread(task string, err error) error {
 }
 
 func (l *Loop) reportRemark(task string, remark error) {
+	if s := failure.As[*said](remark); s != nil {
+		task = s.task
+	}
 	l.report(slog.LevelWarn, observe.ReportInterrupted, "aio: a call that was cancelled returned an error of its own", "task", task, "err", remark)
 }

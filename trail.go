@@ -47,7 +47,7 @@ func (co *Co) trailOf(s *scope) *cancel.Trail {
 	return &s.trail
 }
 
-// passTrails is called as the waiting requests are thrown.
+// passTrails is called as a request is made, and as it is thrown, since it may have been held.
 func (co *Co) passTrails() {
 	if co.requests.trail == nil {
 		return

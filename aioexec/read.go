@@ -92,8 +92,9 @@ func (o *Output) SetLineLimit(n int) { o.in.SetLineLimit(n) }
 // A source is an Output as its [stream.Reader] sees it.
 type source Output
 
+func (*source) Pace(co *aio.Co) { co.Pace() }
+
 func (s *source) Begin(co *aio.Co) error {
-	co.Pace()
 	err := driver.Fault(co)
 	if err != nil {
 		s.in.Abort(err)

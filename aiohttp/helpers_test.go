@@ -207,8 +207,12 @@ func writeUntilStalled(co *aio.Co, w *aiohttp.Writer) error {
 		return err
 	}
 	chunk := strings.Repeat("x", 64<<10)
+	patience := 100 * time.Millisecond
+	if runtime.GOOS == "windows" {
+		patience = time.Second // under Wine, a shorter wait does not leave the connection stuck
+	}
 	for {
-		if err := co.Timeout(100*time.Millisecond, func() error { return say(co, w, chunk) }); err != nil {
+		if err := co.Timeout(patience, func() error { return say(co, w, chunk) }); err != nil {
 			return err
 		}
 	}

@@ -110,9 +110,9 @@ func (w *Writer) inTurn(co *aio.Co, write func() error) error {
 			w.tear()
 		}
 	}()
-	co.Pace()
 	w.turn.Lock(co)
 	defer w.turn.Unlock()
+	co.Pace()
 	err := w.err
 	if err == nil {
 		w.WriteHeader(http.StatusOK)

@@ -37,7 +37,6 @@ func (e *errand) begin(co *aio.Co) error {
 		panic("aioio: task \"" + co.Name() + "\" used a Reader or Writer of another loop; " +
 			"give each loop its own, and cross between loops with aio.Do")
 	}
-	co.Pace()
 	return driver.Fault(co)
 }
 

@@ -277,12 +277,14 @@ func TestCloseWakesEveryReaderAndDoesNotWait(t *testing.T) {
 func TestAStalledPipeHoldsUpNeitherATimeoutNorRun(t *testing.T) {
 	silent, unused, err := os.Pipe()
 	is(t, err, nil)
-	defer unused.Close()
+	// The far ends close first. On Windows, Close can miss a call that is just
+	// beginning, and then waits for it.
 	defer silent.Close()
+	defer unused.Close()
 	unread, full, err := os.Pipe()
 	is(t, err, nil)
-	defer unread.Close()
 	defer full.Close()
+	defer unread.Close()
 	is(t, aio.Run(t.Context(), func(co *aio.Co) error {
 		is(t, co.Timeout(time.Millisecond, func() error { return errOf(aioio.NewReader(silent).ReadAll(co, 1)) }), aio.ErrTimeout)
 		is(t, co.Timeout(time.Millisecond, func() error { return errOf(aioio.NewWriter(full).Write(co, make([]byte, 4<<20))) }), aio.ErrTimeout)

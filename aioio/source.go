@@ -38,6 +38,8 @@ func (s *source) Begin(co *aio.Co) error {
 	return err
 }
 
+func (*source) Pace(co *aio.Co) { co.Pace() }
+
 func (s *source) abort(err error) {
 	s.in.Abort(err)
 	s.waiters.WakeAll()

@@ -80,14 +80,28 @@ func (e *endpoint) begin(co *aio.Co, op string) error {
 	return e.fail(op, driver.Fault(co))
 }
 
+// admit is begin for a call that takes its turn before it is charged.
+func (e *endpoint) admit(co *aio.Co, op string) error {
+	e.verify(co)
+	return e.fail(op, driver.Fault(co))
+}
+
 // enter is begin for a call that gets its fault from aio.Call.
 func (e *endpoint) enter(co *aio.Co) {
+	e.verify(co)
+	e.charge(co)
+}
+
+func (e *endpoint) charge(co *aio.Co) {
+	e.spent += callCost
+	e.pace(co)
+}
+
+func (e *endpoint) verify(co *aio.Co) {
 	if driver.LoopOf(co) != e.host.loop {
 		panic("aionet: task \"" + co.Name() + "\" used a connection or listener of another loop; " +
 			"give each loop its own, and cross between loops with aio.Do")
 	}
-	e.spent += callCost
-	e.pace(co)
 }
 
 func (e *endpoint) pace(co *aio.Co) {

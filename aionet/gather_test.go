@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -56,6 +57,7 @@ func TestWritesOfOneTurnShareASystemCall(t *testing.T) {
 func TestGatheredWritesGoOutWholeWhenCancelledOrClosed(t *testing.T) {
 	for _, cancel := range []bool{false, true} {
 		each(t, all, func(t rig, co *aio.Co) {
+			portable := t.portable || t.network != "memory" && runtime.GOOS != "linux"
 			client, server := t.pair()
 			tasks, lines := writers(co, client, 50)
 			co.Yield()
@@ -64,7 +66,7 @@ func TestGatheredWritesGoOutWholeWhenCancelledOrClosed(t *testing.T) {
 					task.Cancel()
 				}
 			}
-			if t.portable && !cancel {
+			if portable && !cancel {
 				aio.Wait(co, aio.AllDone, tasks...)
 			}
 			if cancel {
@@ -74,7 +76,7 @@ func TestGatheredWritesGoOutWholeWhenCancelledOrClosed(t *testing.T) {
 			}
 			got, err := server.ReadAll(co, 1<<20)
 			t.ok(err)
-			if t.portable && cancel { // the others were still waiting for their turn
+			if portable && cancel { // the others were still waiting for their turn
 				lines = "line 0\n"
 			}
 			t.equal(got, lines)
@@ -132,5 +134,43 @@ func TestCrowdOfWritersUnderTimeoutsNeverMixesOrLosesALine(t *testing.T) {
 				t.Fatalf("line %q was lost", id)
 			}
 		}
+	})
+}
+
+func TestTasksThatWriteAndThenReadGetTheirOwnReplies(t *testing.T) {
+	each(t, all, func(t rig, co *aio.Co) {
+		client, server := t.pair()
+		t.ok(co.Group(func(g *aio.Group) error {
+			g.Background(func(co *aio.Co) error { return echo(co, server) })
+			for asker := range 16 {
+				g.Go(func(co *aio.Co) error {
+					for i := range 100 { // which is past the budget at which calls are paced
+						question := fmt.Sprintln(asker, i, strings.Repeat("x", (asker*i)%7/6*9000))
+						t.ok(errOf(client.Write(co, []byte(question))))
+						answer, err := client.ReadUntil(co, '\n')
+						t.ok(err)
+						t.equal(answer, question)
+					}
+					return nil
+				})
+			}
+			return nil
+		}))
+	})
+}
+
+func TestRequestRightAfterACancelIsOutOfStep(t *testing.T) {
+	each(t, all, func(t rig, co *aio.Co) {
+		client, server := t.pair()
+		old := co.Go(func(co *aio.Co) error {
+			t.ok(errOf(client.Write(co, []byte("old\n"))))
+			return errOf(client.ReadUntil(co, '\n'))
+		})
+		t.expect(server, "old\n")
+		old.Cancel()
+		t.send(client, "new\n")
+		t.send(server, "for the old\n")
+		t.is(errOf(client.ReadUntil(co, '\n')), aionet.ErrOutOfStep)
+		t.ok(co.CancelAndWait(old))
 	})
 }

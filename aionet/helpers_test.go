@@ -92,7 +92,10 @@ func noLeaks(t *testing.T) func() {
 }
 
 func descriptors() int {
-	entries, _ := os.ReadDir("/dev/fd") // Windows has none to count
+	if runtime.GOOS == "windows" {
+		return 0 // it has none to count, and under Wine these would be Wine's
+	}
+	entries, _ := os.ReadDir("/dev/fd")
 	return len(entries)
 }
 

@@ -84,11 +84,13 @@ func (c *Conn) ReadAll(co *aio.Co, limit int) ([]byte, error) {
 type source Conn
 
 func (s *source) Begin(co *aio.Co) error {
-	if err := s.end.begin(co, "read"); err != nil {
+	if err := s.end.admit(co, "read"); err != nil {
 		return (*Conn)(s).fault(err)
 	}
 	return nil
 }
+
+func (s *source) Pace(co *aio.Co) { s.end.charge(co) }
 
 func (s *source) Describe(err error) error { return s.end.fail("read", err) }
 

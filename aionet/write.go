@@ -21,18 +21,25 @@ var errWriteClosed = errors.New("aionet: CloseWrite has been called")
 // torn: later writes fail with [ErrTorn], and Close resets the connection. Reads
 // go on working.
 func (c *Conn) Write(co *aio.Co, p []byte) (int, error) {
-	if err := c.end.begin(co, "write"); err != nil {
+	co.Checkpoint()
+	if err := c.end.admit(co, "write"); err != nil {
 		return 0, c.fault(err)
 	}
-	queued := !c.writing.TryLock()
-	if queued {
-		c.writing.Lock(co)
+	queued := c.writersQueued()
+	c.writing.Lock(co)
+	hasTurn := true
+	defer func() {
+		if hasTurn {
+			c.writing.Unlock()
+		}
+	}()
+	c.end.charge(co) // with the turn, or a write that is paced would be overtaken
+	if !c.gathers(co, len(p), queued) {
+		return c.write(co, p, true)
 	}
-	if c.gathers(co, len(p), queued) {
-		return c.writeGathered(co, p)
-	}
-	defer c.writing.Unlock()
-	return c.write(co, p, true)
+	hasTurn = false
+	c.writing.Unlock()
+	return c.writeGathered(co, p)
 }
 
 // CloseWrite ends the stream that the peer reads, while c can still read the
@@ -68,6 +75,10 @@ func (c *Conn) write(co *aio.Co, p []byte, request bool) (sent int, err error) {
 		}
 		if c.gathering.pending() {
 			c.end.settled(co, &c.end.writers, 0, c.sendGathered())
+			continue
+		}
+		if c.gathering.members > 0 { // they have been woken, and return first
+			co.Yield()
 			continue
 		}
 		if sent == len(p) {

@@ -23,6 +23,7 @@ type Loop interface {
 	Post(sched.Step) bool
 	Expect(delta int)
 	Turns() uint64
+	Schedule(sched.Step)
 	Poller() sched.Poller
 	SetPoller(sched.Poller)
 	AtExit(fn func())

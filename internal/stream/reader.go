@@ -23,9 +23,12 @@ var ErrTooLong = errors.New("aioio: input is too long")
 
 // A Source is where a Reader's bytes come from.
 type Source interface {
-	// Begin opens each call, before the task has its turn. It paces the task. If it
+	// Begin opens each call, before the task has its turn. It must not suspend. If it
 	// fails, so does the call.
 	Begin(co *aio.Co) error
+
+	// Pace does at least what [aio.Co.Pace] does.
+	Pace(co *aio.Co)
 
 	// Receive suspends until it has put at least one byte in p, or in the Reader's
 	// Buffer if p is nil, or else fails. It never does both, and it fails at once
@@ -53,12 +56,25 @@ func (r *Reader) Abort(err error) {
 	r.Err, r.aborted = err, true
 }
 
+// lock takes the turn before it paces, or the call would be overtaken by later ones.
 func (r *Reader) lock(co *aio.Co) error {
-	err := r.Source.Begin(co)
-	if err == nil && !r.Turn.TryLock() { // Begin has made Lock's checkpoint
-		r.Turn.Lock(co)
+	co.Checkpoint()
+	if err := r.Source.Begin(co); err != nil {
+		return err
 	}
-	return err
+	if !r.Turn.TryLock() {
+		r.Turn.Lock(co)
+		return nil // it has given way already
+	}
+	paced := false
+	defer func() {
+		if !paced {
+			r.Turn.Unlock()
+		}
+	}()
+	r.Source.Pace(co)
+	paced = true
+	return nil
 }
 
 // Read reads up to len(p) bytes.
