@@ -4,8 +4,10 @@ go 1.26.0
 
 require (
 	github.com/aio-go/aio v0.0.0-00010101000000-000000000000
+	github.com/anishathalye/porcupine v1.3.1
 	github.com/coder/websocket v1.8.17
 	github.com/jackc/pgx/v5 v5.14.1
+	go.etcd.io/raft/v3 v3.7.0
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0
 	go.opentelemetry.io/otel/trace v1.48.0
