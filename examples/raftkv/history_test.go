@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"sort"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +83,11 @@ func (h *history) readAll(co *aio.Co, cluster []string) (map[string]string, erro
 	}
 	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
 	return values, nil
+}
+
+// endedBy counts the operations that had ended by the time d.
+func (h *history) endedBy(d time.Duration) int {
+	return sort.Search(len(h.operations), func(i int) bool { return h.operations[i].end > d })
 }
 
 // register is what one key should behave like.

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -110,13 +111,6 @@ func (p *processes) killAndStart(ids ...int) error {
 	return p.start(ids...)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestKillingServersUnderLoadLosesNothing(t *testing.T) {
 	p := newProcesses(t, 3)
 	must(t, p.start(1, 2, 3))
@@ -175,6 +169,13 @@ func TestALogSurvivesATornWriteAndRefusesDamage(t *testing.T) {
 	p.want(true, "hello, world\n", "get", "greeting")
 	must(t, p.stop(1, os.Interrupt))
 	p.want(true, `"greeting" "hello, world"`, "dump", "1", p.dir)
+
+	edit(func(data []byte) []byte {
+		lines := slices.Collect(bytes.Lines(data))
+		put := slices.IndexFunc(lines, func(line []byte) bool { return bytes.Contains(line, []byte(`"Index":2`)) })
+		return bytes.Join(slices.Delete(lines, put, put+1), nil)
+	})
+	p.want(false, "server1.log: the log lacks entry 2", "serve", "1", p.dir)
 
 	edit(func(data []byte) []byte { return bytes.Replace(data, []byte(`"term":1`), []byte(`"term":7`), 1) })
 	p.want(false, "server1.log: the log is damaged", "serve", "1", p.dir)

@@ -59,6 +59,9 @@ func newReplica(co *aio.Co, id int, cluster []string, d disk) (*replica, error) 
 		MaxInflightMsgs:           64,
 		MaxUncommittedEntriesSize: 16 << 20,
 		Logger:                    &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)},
+		// A lone server confirms reads before it knows all that is committed,
+		// so the rest must come in the same Ready.
+		MaxCommittedSizePerReady: math.MaxUint64,
 	})
 	return r, err
 }
@@ -94,7 +97,7 @@ func (r *replica) advance(co *aio.Co) error {
 			return err
 		}
 		// Entries and votes must be durable before anyone hears of them. A new
-		// commit index alone can wait for a tick, which halves the syncs.
+		// commit index alone can wait for the next tick.
 		if ready.MustSync {
 			if err := r.wal.sync(co); err != nil {
 				return err

@@ -37,11 +37,21 @@ type record struct {
 	State   *raftpb.HardState `json:",omitempty"`
 }
 
+// applyTo refuses what would make raft panic: a log from which a line has gone.
 func (r record) applyTo(memory *raft.MemoryStorage) error {
-	if err := memory.Append(r.Entries); err != nil || r.State == nil {
-		return err
+	last, _ := memory.LastIndex() // a MemoryStorage gives no errors
+	if len(r.Entries) > 0 && r.Entries[0].GetIndex() > last+1 {
+		return fmt.Errorf("the log lacks entry %d", last+1)
 	}
-	return memory.SetHardState(r.State)
+	_ = memory.Append(r.Entries)
+	if r.State != nil {
+		_ = memory.SetHardState(r.State)
+	}
+	last, _ = memory.LastIndex()
+	if state, _, _ := memory.InitialState(); state.GetCommit() > last {
+		return fmt.Errorf("the log lacks entry %d", last+1)
+	}
+	return nil
 }
 
 func checksum(p []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(p)) }
