@@ -126,8 +126,12 @@ func (h *history) check() error {
 // explain shows the end of the longest valid order, and the operation that cannot follow.
 func explain(all []porcupine.Operation) string {
 	_, info := porcupine.CheckOperationsVerbose(register, all, 0)
-	orders := append(info.PartialLinearizations()[0], nil)
-	order := slices.MaxFunc(orders, func(a, b []int) int { return cmp.Or(len(a)-len(b), slices.Compare(a, b)) })
+	var order []int
+	for _, other := range info.PartialLinearizations()[0] {
+		if cmp.Or(len(other)-len(order), slices.Compare(other, order)) > 0 {
+			order = other
+		}
+	}
 	var text strings.Builder
 	for _, i := range order[max(0, len(order)-4):] {
 		fmt.Fprintf(&text, "\n\t%v", all[i].Input)

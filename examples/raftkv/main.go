@@ -74,6 +74,7 @@ func serveFromFile(co *aio.Co, id int, cluster []string, path string) error {
 	if err != nil {
 		return err
 	}
+	defer l.Close()
 	f, err := openFile(co, path)
 	if err != nil {
 		return err

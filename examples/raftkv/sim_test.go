@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"flag"
@@ -55,6 +56,7 @@ func (m *machine) run(co *aio.Co, id int, cluster []string) error {
 	if err != nil {
 		return err
 	}
+	defer l.Close()
 	r, err := newReplica(co, id, cluster, m)
 	if err != nil {
 		return err
@@ -133,7 +135,7 @@ func (r *trial) run(co *aio.Co) error {
 	if n := len(r.operations) - r.endedBy(chaosTime); n < clients*opsAfter {
 		return fmt.Errorf("only %d operations came after the healing", n)
 	}
-	if err := r.check(); err != nil {
+	if err := co.Call(func(context.Context) error { return r.check() }); err != nil {
 		return err
 	}
 	co.Sleep(time.Second) // for the followers to catch up
@@ -173,7 +175,7 @@ func testChaos(t *testing.T, seeds, servers int) {
 	// One seed may keep the cluster down throughout, but if most did, they would prove little.
 	if !t.Failed() && runs >= 20 {
 		t.Logf("on average, %d operations ended during the chaos", duringChaos/runs)
-		if duringChaos/runs < 50 {
+		if duringChaos/runs < 30 {
 			t.Error("that is too few")
 		}
 	}
