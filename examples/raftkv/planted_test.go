@@ -101,6 +101,11 @@ func runSeeds(t *testing.T, binary, env string, flags ...string) (string, error)
 
 func TestPlantedBugsAreFound(t *testing.T) {
 	binary := buildWithBugs(t)
+	if !testing.Verbose() { // nobody is shown the timelines' paths, so leave none behind
+		dir := t.TempDir()
+		t.Setenv("TMPDIR", dir)
+		t.Setenv("TMP", dir)
+	}
 	for _, bug := range bugs {
 		t.Run(bug.name, func(t *testing.T) {
 			out, err := runSeeds(t, binary, "PLANTED="+bug.name, "-seeds=1000")
