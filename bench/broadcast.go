@@ -38,9 +38,14 @@ type audience struct {
 }
 
 func (b broadcast) newAudience() (*audience, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	defer l.Close()
 	a := &audience{caughtUp: make(chan struct{}, 1)}
 	for i := range subscribers {
-		client, server, err := loopbackPair()
+		client, server, err := connect(l)
 		if err != nil {
 			return nil, err
 		}
@@ -69,6 +74,7 @@ func (a *audience) listen(conn net.Conn, burstSize int) {
 // leave tells m what was heard, and checks how many subscribers the server has kept.
 func (a *audience) leave(m *meter, kept int) error {
 	for _, conn := range a.theirs {
+		_ = conn.(*net.TCPConn).SetLinger(0) // or ports in TIME_WAIT would slow the later rounds
 		conn.Close()
 	}
 	if m.done = int(a.bytes.Load()) / messageSize; kept != listeners {
@@ -152,12 +158,12 @@ func (b broadcast) onGoroutines(ctx context.Context, m *meter) error {
 			return err
 		})
 	})
-	kept := len(outboxes)
+	err = errors.Join(err, a.leave(m, len(outboxes)))
 	for conn := range outboxes {
 		drop(conn)
 	}
 	writers.Wait()
-	return errors.Join(err, a.leave(m, kept))
+	return err
 }
 
 // writeBacklog sends all the messages that wait in one system call.

@@ -227,6 +227,10 @@ func loopbackPair() (client, server net.Conn, err error) {
 		return nil, nil, err
 	}
 	defer l.Close()
+	return connect(l)
+}
+
+func connect(l net.Listener) (client, server net.Conn, err error) {
 	if client, err = net.Dial("tcp", l.Addr().String()); err == nil {
 		server, err = l.Accept()
 	}
