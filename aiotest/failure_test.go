@@ -240,3 +240,41 @@ func TestSweepExplainsABlockedGoroutine(t *testing.T) {
 		})
 	}, func(output string) { contains(t, output, "blocked goroutines remain", "task1-start$") })
 }
+
+// lossyOnlyOutOfOrder loses its job only if it is cancelled, and its tasks have also run in
+// another order than they were started in.
+func lossyOnlyOutOfOrder(t *testing.T, co *aio.Co) error {
+	var order []int
+	lost := false
+	aio.Wait(co, aio.AllDone, aiotest.Target(co, func(co *aio.Co) error {
+		note := func(n int) *aio.Task[struct{}] {
+			return co.Go(func(*aio.Co) error { order = append(order, n); return nil })
+		}
+		aio.Wait(co, aio.AllDone, note(1), note(2))
+		lost = order[0] == 2
+		co.Sleep(time.Second)
+		lost = false
+		return nil
+	}))
+	if co.Sleep(time.Second); lost {
+		t.Error("the job was lost")
+	}
+	return nil
+}
+
+func TestOrdersFindWhatNeitherSweepNorShuffleDoes(t *testing.T) {
+	aiotest.Sweep(t, lossyOnlyOutOfOrder)
+	aiotest.Shuffle(t, 10, lossyOnlyOutOfOrder)
+	t.Run("both", func(t *testing.T) {
+		failing(t, func(t *testing.T) {
+			aiotest.Orders(t, 10, func(t *testing.T, order aio.Option) { aiotest.Sweep(t, lossyOnlyOutOfOrder, order) })
+		}, func(output string) {
+			contains(t, output, "the job was lost", "/^both$/^seed-", "$/^task1-wait2-parked$'")
+			again, _ := replay(t, output)
+			contains(t, again, "the job was lost")
+			if strings.Contains(output, "--- SKIP") {
+				t.Errorf("a run did not come to its point:\n%s", output)
+			}
+		})
+	})
+}
