@@ -31,6 +31,8 @@ type Loop struct {
 	ledger   failure.Ledger
 
 	goroutines affinity.Set // kept only in debug mode
+	stepped    bool         // a simulator drives it
+	inStep     bool         // and is doing so now
 
 	refusing atomic.Bool // main has ended
 	ended    chan struct{}

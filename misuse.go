@@ -3,6 +3,7 @@ package aio
 import (
 	"fmt"
 
+	"github.com/aio-go/aio/internal/affinity"
 	"github.com/aio-go/aio/internal/stack"
 )
 
@@ -64,6 +65,8 @@ func (l *Loop) verifyInside() {
 func (l *Loop) verifyGoroutine() {
 	if l == nil {
 		misusedZero("Future or Task", "make one with NewFuture, Go or Spawn")
+	} else if l.stepped && affinity.Marked() && l.inStep {
+		return
 	}
 	select {
 	case <-l.ended:

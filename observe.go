@@ -96,9 +96,9 @@ func (l *Loop) emit(e observe.Event) {
 	if l.current != nil {
 		e.By = (*observed)(l.current)
 	}
-	for _, o := range l.observers {
-		if o.Event != nil {
-			o.Event(e)
+	for i := range l.observers {
+		if event := l.observers[i].Event; event != nil {
+			event(e)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (l *Loop) hurried() bool {
 
 func (co *Co) giveWay() {
 	l := co.loop
-	if !l.hurried() {
+	if !l.hurried() && !l.stepped {
 		runtime.Gosched() // with one processor, the goroutines of Calls have been waiting too
 	}
 	l.sched.WantChores()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/aio-go/aio/internal/affinity"
 	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/sched"
 	"github.com/aio-go/aio/internal/stepping"
@@ -14,9 +15,10 @@ func init() {
 	stepping.New = func(main, opts any, world stepping.World) stepping.Loop {
 		l := newLoop(context.Background(), main.(func(*Co) error), opts.([]Option))
 		l.sched.StepIn(world.Network, world.Posted)
-		l.shutdown.background, l.ledger.Patient = true, true
-		s := &steppedLoop{observedLoop: (*observedLoop)(l), settle: world.Settle}
-		l.observers = append(l.observers, observe.Observer{Event: s.record})
+		l.stepped, l.shutdown.background, l.ledger.Patient = true, true, true
+		l.crew.root = l.crew.coros.Root()
+		s := &steppedLoop{observedLoop: (*observedLoop)(l), world: world}
+		l.observers = append(l.observers, observe.Observer{Event: s.record, Preempt: s.pace})
 		return s
 	}
 }
@@ -24,27 +26,23 @@ func init() {
 // A steppedLoop is a Loop that a simulator drives.
 type steppedLoop struct {
 	*observedLoop
-	settle func()
-	calls  uint32 // that have begun
+	world stepping.World
+	calls uint32 // that have begun
 }
 
 func (s *steppedLoop) Schedule(step sched.Step) { s.sched.Schedule(step) }
 func (s *steppedLoop) Alarm() time.Duration     { return s.sched.Alarm() }
 func (s *steppedLoop) Open() bool               { return s.exposed || s.sched.Expecting() }
 
-func (s *steppedLoop) Enter() {
-	(*Loop)(s.observedLoop).admitGoroutine()
-	s.crew.root = s.crew.coros.Root()
-}
-
 func (s *steppedLoop) Step() stepping.State {
 	l, returned := (*Loop)(s.observedLoop), false
 	defer func() {
-		if l.rest(); !returned {
+		if l.inStep = false; !returned {
 			l.goexit()
 		}
 	}()
-	l.resume()
+	affinity.Mark()
+	l.inStep = true
 	if l.sched.Peek() == nil {
 		l.sched.Admit(byAge)
 		l.sched.Chores()
@@ -79,7 +77,15 @@ func (s *steppedLoop) record(e observe.Event) {
 		s.calls++
 		w.wait.call.serial = s.calls
 	}
-	s.settle()
+	s.world.Settle()
+}
+
+// pace is asked as each Recv and Send begins too, so what they find cannot depend on a race.
+func (s *steppedLoop) pace() bool {
+	if s.Open() {
+		s.world.Settle()
+	}
+	return s.world.Preempt()
 }
 
 // byAge orders the Calls that have returned at the same moment, which Go does not.

@@ -26,7 +26,7 @@ type storm struct {
 	kinds []faultKind
 	calm  time.Duration
 	last  faultID
-	timer sched.Timer
+	timer event
 }
 
 // Chaos causes faults from now until [Sim.Heal]: partitions, one-way too, resets, stalls,
@@ -52,7 +52,7 @@ func (s *Sim) Chaos(hosts ...*Host) {
 			st.hosts = append(st.hosts, h)
 		}
 	}
-	st.dice.tape, st.timer.Value = &s.plan.tape, st
+	st.dice.tape, st.timer.step = &s.plan.tape, st
 	for len(st.kinds) == 0 {
 		for kind := range faultKinds {
 			if st.dice.oneIn(2) {
@@ -73,7 +73,7 @@ func (st *storm) wait(lasts time.Duration) {
 	if st.dice.oneIn(3) {
 		lasts = 0
 	}
-	st.sim.at(&st.timer, st.sim.now+lasts+st.dice.between(time.Millisecond, st.calm))
+	st.sim.agenda.plan(&st.timer, st.sim.now+lasts+st.dice.between(time.Millisecond, st.calm))
 }
 
 // Run strikes.
@@ -140,8 +140,8 @@ func (st *storm) strike(prepare func() *fault, lasts time.Duration) {
 	}
 	if f := prepare(); f != nil {
 		if s.inflict(f, new(st.last)); f.undo != nil {
-			f.timer.Value = sched.Func(f.end)
-			s.at(&f.timer, s.now+lasts)
+			f.timer.step = sched.Func(f.end)
+			s.agenda.plan(&f.timer, s.now+lasts)
 		}
 	}
 }

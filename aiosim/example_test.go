@@ -70,7 +70,7 @@ func ExampleRun() {
 	}
 	// Output:
 	// seed 4 failed:
-	// 8.081s scenario: the scenario returned an error: put 9, but got 6
+	// 8.078s scenario: the scenario returned an error: put 9, but got 6
 	// shrunk from 7 faults of Chaos to 1:
 	// 7.967s crash db for 25ms
 }

@@ -161,6 +161,12 @@ func TestWhatFailsASeed(t *testing.T) {
 				co.Yield()
 			}
 		}), []string{"db: the host keeps running without letting virtual time pass", "failure_test.go"}},
+		{"a blocked loop", onHost(func(testing.TB, *aio.Co) error { return <-make(chan error) }), //aiovet:ignore the bug under test
+			[]string{"db: a task has blocked its loop", "aio.Recv"}},
+		{"a Call that uses the loop", onHost(func(_ testing.TB, co *aio.Co) error {
+			f := aio.NewFuture[int](co)
+			return co.Call(func(context.Context) error { time.Sleep(time.Second); return f.SetResult(1) }) //aiovet:ignore the bug under test
+		}), []string{"on a goroutine that is not the loop's"}},
 		{"a name used twice", misuse(func(_ *aio.Co, sim *aiosim.Sim, _ *aiosim.Host) { sim.Host("DB", echo) }),
 			[]string{`the host name "DB" is used twice`}},
 		{"a name with a port", misuse(func(_ *aio.Co, sim *aiosim.Sim, _ *aiosim.Host) { sim.Host("db:80", echo) }),

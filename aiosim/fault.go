@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/aio-go/aio/internal/sched"
 )
 
 type faultKind uint8
@@ -35,7 +33,7 @@ type fault struct {
 
 	sim   *Sim
 	entry *entry
-	timer sched.Timer
+	timer event
 }
 
 // Partition cuts the hosts of side off from all the rest, the scenario's among them, until
@@ -119,7 +117,7 @@ func (f *fault) end() {
 	s := f.sim
 	if i := slices.Index(s.lasting, f); i >= 0 {
 		s.lasting = slices.Delete(s.lasting, i, i+1)
-		s.events.Remove(&f.timer)
+		s.agenda.drop(&f.timer)
 		s.journal.finish(f.entry)
 		f.undo()
 	}
@@ -127,7 +125,7 @@ func (f *fault) end() {
 
 func (s *Sim) endFaults() {
 	for _, st := range s.storms {
-		s.events.Remove(&st.timer)
+		s.agenda.drop(&st.timer)
 	}
 	for len(s.lasting) > 0 {
 		s.lasting[0].end()

@@ -2,9 +2,11 @@ package aiosim_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +15,10 @@ import (
 	"github.com/aio-go/aio/aionet"
 )
 
-const childEnv = "AIOSIM_CHILD"
+const (
+	childEnv = "AIOSIM_CHILD"
+	verbose  = childEnv + "=verbose" // gives a child -v
+)
 
 func inChild() bool { return os.Getenv(childEnv) != "" }
 
@@ -23,7 +28,7 @@ func childEnviron(tempDir string) []string {
 
 // child runs the tests that match pattern in a process of their own.
 func child(t *testing.T, pattern string, env ...string) (string, error) {
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.timeout=5m", "-test.run="+pattern)
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.timeout=5m", "-test.run="+pattern, fmt.Sprint("-test.v=", slices.Contains(env, verbose)))
 	cmd.Env = append(childEnviron(t.TempDir()), env...)
 	output, err := cmd.CombinedOutput()
 	return string(output), err

@@ -58,7 +58,7 @@ func (q *inquiry) conduct(p plan) {
 				account += ", as far as there was time for"
 			}
 		} else if complete {
-			account += ", and it passes without any one of them"
+			account += ", and each is needed"
 		}
 	}
 	harness.Say(q.t, "%s", q.story(p, shown, account, leak))

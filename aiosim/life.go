@@ -13,14 +13,12 @@ import (
 	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/list"
 	"github.com/aio-go/aio/internal/memnet"
-	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/sched"
 	"github.com/aio-go/aio/internal/stepping"
-	"github.com/aio-go/aio/internal/timerheap"
 )
 
 // preemptEvery is how seldom a call of Pace yields, as any may on a busy loop.
-const preemptEvery = 32
+const preemptEvery = 64
 
 var errStopped = errors.New("aiosim: the host is being stopped")
 
@@ -46,8 +44,7 @@ type life struct {
 	pauses   int
 	queued   bool
 	open     bool
-	driver   int
-	alarm    sched.Timer
+	alarm    event
 
 	// Its sockets.
 	unplugged bool
@@ -62,27 +59,20 @@ var _ memnet.Internet = (*life)(nil)
 func newLife(h *Host) *life {
 	s := h.sim
 	l := &life{
-		host: h, number: len(s.lives), born: s.now, dice: s.dice(forLife, h.number, h.lives),
+		host: h, number: len(s.lives), born: s.clock(), dice: s.dice(forLife, h.number, h.lives),
 		listeners: map[uint16]*listener{}, mailboxes: map[uint16]*mailbox{},
 	}
-	l.alarm.Value, l.entry = sched.Func(l.wake), s.journal.born(h)
+	l.alarm.step, l.entry = sched.Func(l.wake), s.journal.born(h)
 	opts := append(slices.Clip(s.loop), aio.WithDebug(),
-		aio.WithLogger(harness.Logger(func(text string, fault bool) { s.journal.report(h, text, fault) })),
-		harness.Observing(observe.Observer{Preempt: l.preempt}))
-	l.loop = stepping.New(h.main, opts, stepping.World{Network: l, Posted: func() { s.post(l) }, Settle: synctest.Wait})
+		aio.WithLogger(harness.Logger(func(text string, fault bool) { s.journal.report(h, text, fault) })))
+	l.loop = stepping.New(h.main, opts, stepping.World{Network: l, Posted: func() { s.post(l) }, Settle: synctest.Wait, Preempt: l.preempt})
 	s.lives = append(s.lives, l)
 	s.living++
 	l.wake()
 	return l
 }
 
-// preempt is asked as each Recv and Send begins too, so what they find cannot depend on a race.
-func (l *life) preempt() bool {
-	if l.loop.Open() {
-		synctest.Wait()
-	}
-	return l.dice.oneIn(preemptEvery)
-}
+func (l *life) preempt() bool { return l.dice.oneIn(preemptEvery) }
 
 // Schedule has step run on l's loop, as soon as that is stepped.
 func (l *life) Schedule(step sched.Step) {
@@ -101,10 +91,6 @@ func (l *life) step() {
 	s := l.host.sim
 	if l.queued = false; l.state != alive || l.pauses > 0 {
 		return
-	}
-	if l.driver != s.driver {
-		l.driver = s.driver
-		l.loop.Enter()
 	}
 	state := stepping.Busy // which stands if a callback calls runtime.Goexit
 	defer func() {
@@ -129,11 +115,10 @@ func (l *life) stepped(state stepping.State) {
 	case state == stepping.Ended:
 		l.end()
 	case state == stepping.Busy:
-		s.spins++
+		s.spins += turnsInStep
 		l.wake()
-	case alarm > timerheap.Never-l.born:
-	case !l.alarm.Armed() || s.events.When(&l.alarm) != int64(l.born+alarm):
-		s.at(&l.alarm, l.born+alarm)
+	case alarm <= 2*longest:
+		s.agenda.plan(&l.alarm, l.born+alarm)
 	}
 }
 
@@ -147,7 +132,7 @@ func (l *life) stop() {
 func (l *life) end() {
 	h, s, err := l.host, l.host.sim, l.loop.Outcome()
 	if s.clock(); err != nil {
-		s.stranded = true
+		s.stranded.Store(true)
 		s.journal.fail(h, "", describeEnding(h, err))
 	}
 	l.leave(ended)
@@ -157,7 +142,7 @@ func describeEnding(h *Host, err error) string {
 	text := failure.Printable(err).Error()
 	switch _, panicked := err.(*aio.PanicError); { //nolint:errorlint // Run raises it bare
 	case panicked && strings.Contains(text, "another loop"), panicked && strings.Contains(text, "not the loop's"):
-		return "each host has a loop of its own, so hosts may share only plain data, and no task, future, queue, lock or connection: " + text
+		return text + "\neach host has a loop of its own, so hosts may share only plain data, and no task, future, queue, lock or connection"
 	case panicked:
 		return text
 	case h.name == scenarioName:
@@ -170,7 +155,7 @@ func (l *life) leave(state lifeState) {
 	s := l.host.sim
 	l.state = state
 	s.living--
-	s.events.Remove(&l.alarm)
+	s.agenda.drop(&l.alarm)
 	l.unplug()
 	s.journal.finish(l.entry)
 	l.host.goDown()

@@ -116,7 +116,7 @@ func TestCloseIsSeenAsOnARealNetwork(t *testing.T) {
 		want(t, "the first write after it", err, nil)
 		co.Sleep(time.Second)
 		_, err = c.Write(co, []byte("later"))
-		wantError(t, "the second", err, syscall.ECONNRESET)
+		wantError(t, "the second", err, syscall.EPIPE)
 
 		c = dial(t, co, "curt")
 		_, err = exchange(co, c, "never read")

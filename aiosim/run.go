@@ -118,7 +118,7 @@ func (q *inquiry) play(p plan, j *journal) (played *journal) {
 			if !strings.Contains(fmt.Sprint(p), "blocked goroutines remain") {
 				panic(p)
 			}
-			if !s.stranded {
+			if !s.stranded.Load() {
 				j.leftBlocked()
 			}
 		}

@@ -13,16 +13,16 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/harness"
-	"github.com/aio-go/aio/internal/sched"
-	"github.com/aio-go/aio/internal/timerheap"
 )
 
 const (
 	// longest keeps sums of times from overflowing.
 	longest = 50 * 365 * 24 * time.Hour
 
-	// maxSpins is how many steps in a row may leave a loop busy before time must pass.
-	maxSpins = 20_000
+	// maxSpins is how many turns and Calls there may be before time must pass. A step that
+	// leaves its loop busy has taken about turnsInStep.
+	maxSpins    = 1_000_000
+	turnsInStep = 64
 )
 
 // A stage is how far a run has got.
@@ -55,11 +55,11 @@ type Sim struct {
 
 	now      time.Duration
 	deadline time.Duration
-	events   timerheap.Heap[sched.Step]
+	agenda   agenda
 	runnable queue[*life]
 	spins    int
-	driver   int  // counts the goroutines that have stepped the loops, each after the last
-	stranded bool // a goroutine may be blocked for good, and not by the test's fault
+	driver   int         // counts the goroutines that have stepped the loops, each after the last
+	stranded atomic.Bool // a goroutine may be blocked for good, and not by the test's fault
 
 	// Goroutines run beside the simulator only while some life is open.
 	open   int
@@ -75,45 +75,62 @@ func (s *Sim) run(t *runT, scenario Scenario) {
 	s.journal.epoch, s.deadline = time.Now(), s.limit
 	s.random, s.bell = rand.New(new(s.dice(forScenario))), make(chan struct{}, 1)
 	s.addHost(scenarioName, func(co *aio.Co) error { return scenario(t, co, s) })
-	s.drive()
+	defer t.removeTempDirs()
+	defer t.cleanUp()
+	if !s.drive() {
+		return
+	}
 	if !s.journal.halted.Load() {
 		t.cleanUp()
 	}
 	s.journal.close()
 
-	s.stage, s.deadline, s.spins = clearing, s.now+time.Hour, 0
+	s.stage, s.deadline, s.spins = clearing, s.clock()+time.Hour, 0
 	s.endFaults()
 	for _, l := range s.lives {
 		l.clear()
 	}
-	s.drive()
-	s.stranded = s.stranded || s.living > 0
-	t.cleanUp()
-	t.removeTempDirs()
-}
-
-// drive runs the simulation until no host is up, or it cannot go on.
-func (s *Sim) drive() {
-	for done := false; !done; {
-		s.driver++
-		done = apart(func() {
-			for going := true; going && s.living > 0; {
-				going = (s.stage == clearing || !s.journal.halted.Load()) && s.advance()
-			}
-		})
+	if s.drive() && s.living > 0 {
+		s.stranded.Store(true)
 	}
 }
 
-// apart runs fn on a goroutine of its own, and reports false if it called runtime.Goexit.
-func apart(fn func()) (returned bool) {
-	done := make(chan struct{})
+// drive runs the simulation until no host is up, or it cannot go on. It reports false if a
+// task has blocked the goroutine that steps the loops, which then cannot be shut down.
+func (s *Sim) drive() bool {
+	overdue := time.NewTimer(s.deadline - s.now + time.Second)
+	defer overdue.Stop()
+	for {
+		select {
+		case returned := <-apart(s.advanceAll):
+			if returned {
+				return true
+			}
+		case <-overdue.C:
+			s.stranded.Store(true)
+			s.journal.fail(s.running(), "blocked", "a task has blocked its loop, and so every host, until past the time limit; "+
+				"wait for a channel with aio.Recv or aio.Send, and for anything else in aio.Call")
+			return false
+		}
+	}
+}
+
+// apart runs fn on a goroutine of its own, and sends false if it calls runtime.Goexit.
+func apart(fn func()) <-chan bool {
+	outcome := make(chan bool, 1)
 	go func() {
-		defer close(done)
+		returned := false
+		defer func() { outcome <- returned }()
 		fn()
 		returned = true
 	}()
-	<-done
-	return returned
+	return outcome
+}
+
+func (s *Sim) advanceAll() {
+	for going := true; going && s.living > 0; {
+		going = (s.stage == clearing || !s.journal.halted.Load()) && s.advance()
+	}
 }
 
 // advance steps one loop, or else lets time pass until the next event.
@@ -124,8 +141,8 @@ func (s *Sim) advance() bool {
 	if s.runnable.len() > 0 {
 		l := s.runnable.pop()
 		if l.step(); s.spins > maxSpins {
-			s.journal.fail(l.host, "spinning", fmt.Sprintf("the host keeps running without letting virtual time pass; "+
-				"wait with Sleep, not in a loop of Yield:%s", harness.Waiting(l.loop)))
+			s.journal.fail(l.host, "spinning", fmt.Sprintf("the host keeps running without letting virtual time pass, "+
+				"for a million turns or Calls; a loop that waits for something must Sleep:%s", harness.Waiting(l.loop)))
 			return false
 		}
 		return true
@@ -134,10 +151,8 @@ func (s *Sim) advance() bool {
 		s.timeIsUp()
 		return false
 	}
-	s.sleep(min(time.Duration(s.events.Earliest()), s.deadline) - s.now)
-	for e := s.events.PopDue(int64(s.now)); e != nil; e = s.events.PopDue(int64(s.now)) {
-		e.Value.Run()
-	}
+	s.sleep(min(s.agenda.next(), s.deadline) - s.clock())
+	s.agenda.run(s.now)
 	return true
 }
 
@@ -190,12 +205,6 @@ func (s *Sim) post(l *life) {
 	case s.bell <- struct{}{}:
 	default:
 	}
-}
-
-// at has t's step run at the given time, and no longer at any other.
-func (s *Sim) at(t *sched.Timer, when time.Duration) {
-	s.events.Remove(t)
-	s.events.Add(t, int64(when))
 }
 
 // finish is the return of the scenario.

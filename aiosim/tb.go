@@ -123,7 +123,7 @@ func (t *runT) cleanUp() {
 		fn := t.cleanups[n]
 		t.cleanups = t.cleanups[:n]
 		t.mu.Unlock()
-		apart(func() {
+		<-apart(func() {
 			defer func() {
 				if p := recover(); p != nil {
 					t.sim.journal.fail(nil, "", fmt.Sprintf("a function given to t.Cleanup panicked: %v", p))

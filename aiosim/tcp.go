@@ -10,12 +10,11 @@ import (
 
 	"github.com/aio-go/aio/internal/list"
 	"github.com/aio-go/aio/internal/memnet"
-	"github.com/aio-go/aio/internal/sched"
 )
 
 // One write in splitEvery arrives in two parts, and most of those that no packet could hold.
 const (
-	splitEvery = 8
+	splitEvery = 12
 	packetSize = 1460
 )
 
@@ -53,13 +52,13 @@ type end struct {
 	peer   *end
 	dice   dice
 
-	out     queue[segment]
-	timer   sched.Timer // for the first of out, unless that is held
-	held    bool
-	stalls  int
-	shut    bool  // fin has been sent
-	reset   bool  // rst has been sent or received, and nothing more will be
-	refusal error // why the dial failed
+	out    queue[segment]
+	timer  event // for the first of out, unless that is held
+	held   bool
+	stalls int
+	shut   bool  // fin has been sent
+	reset  bool  // rst has been sent or received, and nothing more will be
+	cause  error // what an rst that comes now will mean
 }
 
 // Listen is for aionet.
@@ -89,8 +88,8 @@ func (l *life) Dial(network, address string) (*memnet.Stream, error) {
 }
 
 func (l *life) newEnd(h *Host, at netip.AddrPort) *end {
-	e := &end{host: h, dice: l.socketDice()}
-	e.stream.Local, e.stream.Link, e.link.Value, e.timer.Value = net.TCPAddrFromAddrPort(at), e, e, e
+	e := &end{host: h, dice: l.socketDice(), cause: syscall.ECONNRESET}
+	e.stream.Local, e.stream.Link, e.link.Value, e.timer.step = net.TCPAddrFromAddrPort(at), e, e, e
 	return e
 }
 
@@ -148,8 +147,8 @@ func (e *end) send(kind segmentKind, p []byte, latency time.Duration) {
 	s := e.host.sim
 	due := s.clock() + latency
 	e.out.push(segment{due, kind, len(p), s.journal.sent(e.host, e.peer.host, segmentNames[kind], p)})
-	if !e.timer.Armed() && !e.held {
-		s.at(&e.timer, due)
+	if e.timer.slot == nil && !e.held {
+		s.agenda.plan(&e.timer, due)
 	}
 }
 
@@ -172,7 +171,7 @@ func (e *end) sever() {
 	for e.out.len() > 0 {
 		e.host.sim.journal.lost(e.out.pop().entry)
 	}
-	e.host.sim.events.Remove(&e.timer)
+	e.host.sim.agenda.drop(&e.timer)
 	e.abort()
 }
 
@@ -198,7 +197,7 @@ func (e *end) Run() {
 		}
 	}
 	if e.out.len() > 0 {
-		s.at(&e.timer, e.out.front().due)
+		s.agenda.plan(&e.timer, e.out.front().due)
 	}
 }
 
@@ -206,7 +205,7 @@ func (e *end) Run() {
 func (s *Sim) release() {
 	for _, e := range s.held {
 		e.held = false
-		s.at(&e.timer, s.now+e.latency())
+		s.agenda.plan(&e.timer, s.now+e.latency())
 	}
 	s.held = nil
 }
@@ -227,10 +226,9 @@ func (e *end) receive(seg segment) bool {
 		e.stream.Connect()
 	case seg.kind == fin:
 		e.stream.EndReads(io.EOF)
-	case e.refusal != nil:
-		e.fail(e.refusal)
+		e.cause = syscall.EPIPE
 	default:
-		e.fail(syscall.ECONNRESET)
+		e.fail(e.cause)
 	}
 	return true
 }
@@ -256,7 +254,7 @@ func (e *end) answer() bool {
 			return true
 		}
 	}
-	e.peer.refusal = fmt.Errorf("%w: host %q %s", syscall.ECONNREFUSED, e.host.name, why)
+	e.peer.cause = fmt.Errorf("%w: host %q %s", syscall.ECONNREFUSED, e.host.name, why)
 	e.sendReset()
 	return false
 }

@@ -7,7 +7,6 @@ import (
 	"syscall"
 
 	"github.com/aio-go/aio/internal/memnet"
-	"github.com/aio-go/aio/internal/sched"
 )
 
 // maxDatagram is the most that UDP carries over IPv4.
@@ -28,7 +27,7 @@ type datagram struct {
 	data             []byte
 	doomed           bool
 	entry            *entry
-	timer            sched.Timer
+	timer            event
 }
 
 // ListenPacket is for aionet.
@@ -65,8 +64,8 @@ func (m *mailbox) send(p []byte, to netip.AddrPort) error {
 			sender: h, receiver: receiver, from: netip.AddrPortFrom(h.source(to), m.at.Port()), to: to, data: bytes.Clone(p),
 			doomed: s.severed(h, receiver) || lossy && m.dice.oneIn(3), entry: s.journal.sent(h, receiver, "", p),
 		}
-		d.timer.Value = d
-		s.at(&d.timer, s.clock()+s.latency(&m.dice, h, receiver))
+		d.timer.step = d
+		s.agenda.plan(&d.timer, s.clock()+s.latency(&m.dice, h, receiver))
 	}
 	return nil
 }

@@ -23,9 +23,9 @@ import (
 const clients = 16
 
 var (
-	table    = flag.Bool("table", false, "time both, and print a table")
-	requests = flag.Int("requests", 2000, "requests of each client in a run")
-	rounds   = flag.Int("rounds", 9, "runs of each; the table has the median")
+	table    = flag.Bool("table", false, "time them, and print a table")
+	requests = flag.Int("requests", 1000, "requests of each client in a run")
+	rounds   = flag.Int("rounds", 40, "runs of each; the table has the best")
 )
 
 // A line is a connection, as the service sees it.
@@ -99,39 +99,70 @@ func onAiosim(t *testing.T, requests int) {
 	})
 }
 
-// onGoroutines has the cheapest latency that there is: the sender sleeps. That needs no
-// goroutine for the wire, though it could not carry two messages at once.
-func onGoroutines(t *testing.T, requests int) {
-	over := func(c net.Conn) line {
-		in := bufio.NewReader(c)
-		return line{
-			func() ([]byte, error) { return in.ReadBytes('\n') },
-			func(p []byte) error {
-				time.Sleep(time.Duration(1+rand.IntN(9)) * time.Millisecond)
-				_, err := c.Write(p)
-				return err
-			},
-		}
-	}
-	synctest.Test(t, func(t *testing.T) {
-		var all sync.WaitGroup
-		for range clients {
-			client, server := net.Pipe()
-			all.Go(func() { serve(over(server)) })
-			all.Go(func() {
-				defer client.Close()
-				if err := use(over(client), requests); err != nil {
-					t.Error(err)
-				}
-			})
-		}
-		all.Wait()
-	})
+func latency() time.Duration { return time.Duration(1+rand.IntN(9)) * time.Millisecond }
+
+// sleeper is the cheapest latency that there is: the sender sleeps. It cannot have two
+// messages on their way at once.
+func sleeper(c net.Conn) (write func([]byte) error, stop func()) {
+	return func(p []byte) error {
+		time.Sleep(latency())
+		_, err := c.Write(p)
+		return err
+	}, func() {}
 }
 
-func TestBothServe(t *testing.T) {
-	onAiosim(t, 10)
-	onGoroutines(t, 10)
+// wire lets a write return at once, as TCP and aiosim do. A goroutine delivers it.
+func wire(c net.Conn) (write func([]byte) error, stop func()) {
+	type message struct {
+		due  time.Time
+		data []byte
+	}
+	messages := make(chan message, 64)
+	go func() {
+		for m := range messages {
+			time.Sleep(time.Until(m.due))
+			_, _ = c.Write(m.data) // the reader finds out
+		}
+	}()
+	return func(p []byte) error {
+		messages <- message{time.Now().Add(latency()), bytes.Clone(p)}
+		return nil
+	}, func() { close(messages) }
+}
+
+func onGoroutines(delay func(net.Conn) (func([]byte) error, func())) func(*testing.T, int) {
+	over := func(c net.Conn, do func(line)) {
+		defer c.Close()
+		in := bufio.NewReader(c)
+		write, stop := delay(c)
+		defer stop()
+		do(line{func() ([]byte, error) { return in.ReadBytes('\n') }, write})
+	}
+	return func(t *testing.T, requests int) {
+		synctest.Test(t, func(t *testing.T) {
+			var all sync.WaitGroup
+			for range clients {
+				client, server := net.Pipe()
+				all.Go(func() { over(server, serve) })
+				all.Go(func() {
+					over(client, func(l line) {
+						if err := use(l, requests); err != nil {
+							t.Error(err)
+						}
+					})
+				})
+			}
+			all.Wait()
+		})
+	}
+}
+
+var contenders = [...]func(*testing.T, int){onAiosim, onGoroutines(wire), onGoroutines(sleeper)}
+
+func TestAllServe(t *testing.T) {
+	for _, run := range contenders {
+		run(t, 10)
+	}
 }
 
 func TestTable(t *testing.T) {
@@ -139,20 +170,18 @@ func TestTable(t *testing.T) {
 		t.Skip("run with -table")
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	fmt.Println("| messages a second | aiosim | goroutines | × goroutines |\n| --- | ---: | ---: | ---: |")
+	fmt.Println("| messages a second | aiosim | goroutines, with a wire | × | goroutines, sender sleeps | × |")
+	fmt.Println("| --- | ---: | ---: | ---: | ---: | ---: |")
 	for _, cores := range slices.Compact([]int{runtime.GOMAXPROCS(0), 1}) {
 		runtime.GOMAXPROCS(cores)
-		var rates [2][]float64
+		var rates [len(contenders)]float64
 		for range *rounds {
-			for i, run := range []func(*testing.T, int){onAiosim, onGoroutines} {
+			for i, run := range contenders {
 				start := time.Now()
 				run(t, *requests)
-				rates[i] = append(rates[i], float64(2*clients**requests)/time.Since(start).Seconds())
+				rates[i] = max(rates[i], float64(2*clients**requests)/time.Since(start).Seconds())
 			}
 		}
-		own, theirs := median(rates[0]), median(rates[1])
-		fmt.Printf("| GOMAXPROCS=%d | %.0f | %.0f | **%.2f** |\n", cores, own, theirs, own/theirs)
+		fmt.Printf("| GOMAXPROCS=%d | %.0f | %.0f | **%.2f** | %.0f | **%.2f** |\n", cores, rates[0], rates[1], rates[0]/rates[1], rates[2], rates[0]/rates[2])
 	}
 }
-
-func median(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }

@@ -35,7 +35,7 @@ type Set struct {
 
 // Join adds the calling goroutine, until it calls leave.
 func (s *Set) Join() (leave func()) {
-	debug.SetPanicOnFault(true)
+	Mark()
 	id := stack.Goroutine()
 	s.members.Store(id, true)
 	return func() { s.members.Delete(id) }
@@ -52,7 +52,7 @@ func (s *Set) SetAwake(awake bool) {
 }
 
 // Admits reports whether the caller may be a member. It is never wrong about a member.
-func (s *Set) Admits() bool { return marked() && s.awake.Load() && !s.doubt() || s.listed() }
+func (s *Set) Admits() bool { return Marked() && s.awake.Load() && !s.doubt() || s.listed() }
 
 func (s *Set) doubt() bool {
 	if awakeSets.Load() == 1 {
@@ -64,14 +64,18 @@ func (s *Set) doubt() bool {
 
 // Has reports whether the caller is surely a member. It is slow only for a member of
 // some Set.
-func (s *Set) Has() bool { return marked() && s.listed() }
+func (s *Set) Has() bool { return Marked() && s.listed() }
 
 func (s *Set) listed() bool {
 	_, ok := s.members.Load(stack.Goroutine())
 	return ok
 }
 
-func marked() bool {
+// Mark sets the caller's bit.
+func Mark() { debug.SetPanicOnFault(true) }
+
+// Marked reports whether the caller's bit is set.
+func Marked() bool {
 	was := debug.SetPanicOnFault(true)
 	debug.SetPanicOnFault(was)
 	return was

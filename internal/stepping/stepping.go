@@ -24,18 +24,18 @@ type World struct {
 
 	// Settle returns when all other goroutines are blocked.
 	Settle func()
+
+	// Preempt is as in [observe.Observer].
+	Preempt func() bool
 }
 
 // A Loop is an aio.Loop that is stepped. Being stopped is not an error for it. One
-// goroutine at a time may use it, and between two Steps that one counts as the loop's.
+// goroutine at a time may use it. The one that calls Step may call Tasks between two.
 type Loop interface {
 	observe.Loop
 
 	// Schedule has step run on the loop's next turn.
 	Schedule(step sched.Step)
-
-	// Enter makes the calling goroutine the one that may call Step.
-	Enter()
 
 	// Step runs the loop until it is idle, or for a few dozen turns. If a callback calls
 	// runtime.Goexit so does Step, and another goroutine may then carry on.

@@ -1,0 +1,5 @@
+//go:build !race
+
+package aiosim_test
+
+const raceDetector = false
