@@ -243,7 +243,7 @@ func TestServesLogsAndASkipDoNotFailASeed(t *testing.T) {
 		if _, err := ask(co, "db", "hello"); err != nil {
 			return err
 		}
-		want(t, "writing a file", os.WriteFile(t.TempDir()+"/file", nil, 0o600), nil)
+		want(t, "writing a file", co.Call(func(context.Context) error { return os.WriteFile(t.TempDir()+"/file", nil, 0o600) }), nil)
 		t.Skip("enough")
 		return errors.New("not reached")
 	})

@@ -95,12 +95,11 @@ func TestStopAndRestartLetMainCleanUp(t *testing.T) {
 		start, story := time.Now(), ""
 		h := sim.Host("h", func(co *aio.Co) error {
 			story += fmt.Sprint("up@", time.Since(start), " ")
-			defer co.Cleanup(time.Minute, func() error { //nolint:errcheck // it cannot fail
+			return co.Finally(func() error { return idle(co) }, time.Minute, func(error) error {
 				co.Sleep(time.Second)
 				story += fmt.Sprint("down@", time.Since(start), " ")
 				return nil
 			})
-			return idle(co)
 		})
 		co.Sleep(time.Second)
 		h.Restart()

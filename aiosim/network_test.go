@@ -272,6 +272,7 @@ func TestAddresses(t *testing.T) {
 		if err != nil {
 			return err
 		}
+		defer l.Close()
 		_, err = aionet.Listen(co, "tcp", l.Addr().String())
 		wantError(t, "the same port", err, syscall.EADDRINUSE)
 		l.Close()
@@ -329,7 +330,7 @@ func TestTLSRunsOverTheNetworkAndRepeats(t *testing.T) {
 			answer, err := exchange(co, c, "secret")
 			want(t, "answer", answer, "secret")
 			key, _ := c.TLS().ExportKeyingMaterial("test", nil, 8)
-			stories[i] += fmt.Sprintln(time.Now(), key)
+			stories[i] += fmt.Sprintf("%v %x\n", time.Now(), key)
 			return err
 		})
 	}

@@ -58,7 +58,6 @@ type Sim struct {
 	agenda   agenda
 	runnable queue[*life]
 	spins    int
-	driver   int         // counts the goroutines that have stepped the loops, each after the last
 	stranded atomic.Bool // a goroutine may be blocked for good, and not by the test's fault
 
 	// Goroutines run beside the simulator only while some life is open.

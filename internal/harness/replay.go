@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// Explain, when deferred, adds what story returns to the output of a test that has
+// Explain is to be deferred. It adds what story returns to the output of a test that has
 // failed, with the command that runs only that test.
 func Explain(t *testing.T, story func() string) {
 	p := recover() // synctest's, for a goroutine that is left blocked

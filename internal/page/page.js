@@ -276,11 +276,12 @@ function drawTraffic(c, first, last, width) {
   const shown = list => list.filter(s => inView(s) && rowOf.has(s.lane));
   shown(allOf("failure")).forEach(s => beside(s, COLORS.failure, 700, 560, -22, -38, 22));
   shown(allOf("fault")).forEach(s => beside(s, COLORS.fault, 700, 320, 30, 46, -30));
-  shown(allOf("up")).filter(s => s.shape.label === "restart" && xOf(s.shape.from) >= gutter).forEach(s => beside(s, INK, 600, 80, 16, -16));
+  shown(allOf("up")).filter(s => s.shape.label === "restart" && xOf(s.shape.from) >= gutter).forEach(s => beside(s, INK, 600, 80, 14, -16));
   if (lines.length > width / 4) return; // too crowded to read
   shown(logs).filter(s => !folded[s.shape.from]).reverse().forEach(s => beside(s, COLORS.log, 400, 260, -16, 16, -32, 32));
   for (const [shape, ends] of lines.reverse()) {
-    const spots = [0.5, 0.35, 0.65, 0.22, 0.78].map(part => along(ends, part)).filter(([x]) => x >= gutter && x < width);
+    const gaps = Math.max(1, Math.round(Math.abs(ends[1][1] - ends[0][1]) / ROW)); // a label goes in the first
+    const spots = [0.5, 0.35, 0.65, 0.22, 0.78].map(part => along(ends, part / gaps)).filter(([x]) => x >= gutter && x < width);
     tag(shape.label, shape.lost ? COLORS.lost : COLORS.message, 600, 170, w => spots.map(([x, y]) => [x - w / 2, y]));
   }
 }

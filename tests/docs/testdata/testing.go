@@ -2,7 +2,10 @@ package names
 
 import (
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aiotest"
 )
+
+var scenario aiotest.Scenario
 
 type broker struct{ waiting, out []int }
 
