@@ -72,24 +72,29 @@ func Select(co *aio.Co, cases ...Case) (int, error) {
 // choose returns the index of a ready case, or -1. Its chance comes from the sources'
 // own counts: a shared generator would make a run depend on the runs before it.
 func choose(cases []Case) int {
-	var visits uint64
+	var visits, ready uint64
 	for _, c := range cases {
 		if c.source != nil {
-			visits += c.source.visit()
+			if visits += c.source.visit(); c.source.ready() {
+				ready++
+			}
 		}
 	}
-	var chance rand.PCG
-	chance.Seed(visits, visits)
-	chosen, ready := -1, uint64(0)
-	for i, c := range cases {
-		if c.source == nil || !c.source.ready() {
-			continue
-		}
-		if ready++; ready == 1 || visits > 0 && chance.Uint64()%ready == 0 {
-			chosen = i
+	var skip uint64
+	if ready > 1 && visits > 0 {
+		var chance rand.PCG
+		chance.Seed(visits, visits)
+		skip = chance.Uint64() % ready
+	}
+	for i := 0; ready > 0; i++ {
+		if s := cases[i].source; s != nil && s.ready() {
+			if skip == 0 {
+				return i
+			}
+			skip--
 		}
 	}
-	return chosen
+	return -1
 }
 
 // await suspends until a case wakes the task, and returns its index. Only that one has
