@@ -74,6 +74,7 @@ func (f Flow[T]) All(co *aio.Co) iter.Seq2[T, error] {
 					if !ok {
 						return nil
 					}
+					//aiovet:ignore unless the loop was left, the Checkpoint below throws again
 					if left = !yield(v, nil); left {
 						return errLeft
 					}

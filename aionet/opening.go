@@ -48,12 +48,13 @@ func openOffLoop[T io.Closer](co *aio.Co, op, network string, open func(context.
 	var (
 		socket   T
 		err      error
+		opened   io.Closer   // the socket, if there is one
 		oneDone  atomic.Bool // of the goroutine and an unwinding task, the second closes the socket
 		returned bool
 	)
 	leave := func() {
-		if oneDone.Swap(true) && err == nil {
-			socket.Close()
+		if oneDone.Swap(true) && opened != nil {
+			opened.Close()
 		}
 	}
 	defer func() {
@@ -62,7 +63,9 @@ func openOffLoop[T io.Closer](co *aio.Co, op, network string, open func(context.
 		}
 	}()
 	fault := co.Call(func(ctx context.Context) error {
-		socket, err = open(ctx)
+		if socket, err = open(ctx); err == nil {
+			opened = socket
+		}
 		leave()
 		return context.Canceled
 	})
