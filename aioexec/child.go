@@ -54,7 +54,7 @@ func newChild(cmd *exec.Cmd) *child {
 // call is [aio.Call] for a function that runs c. If the Call is abandoned, the command
 // is killed before the task unwinds further.
 func call[T any](co *aio.Co, c *child, fn func(context.Context) (T, error)) (T, error) {
-	defer c.abandon() //aiovet:ignore past a hard bound nothing can suspend
+	defer c.abandon(co) //aiovet:ignore past a hard bound nothing can suspend
 	return aio.Call(co, func(ctx context.Context) (zero T, _ error) {
 		if !c.claimed.CompareAndSwap(false, true) {
 			return zero, ctx.Err()
@@ -62,18 +62,6 @@ func call[T any](co *aio.Co, c *child, fn func(context.Context) (T, error)) (T, 
 		defer close(c.done)
 		return fn(ctx)
 	})
-}
-
-// abandon blocks the loop, since a task that is past a hard bound cannot suspend.
-// That lasts as long as the kernel takes to end a process.
-func (c *child) abandon() {
-	if c.claimed.CompareAndSwap(false, true) || closed(c.done) {
-		return
-	}
-	close(c.abandoned)
-	if closedWithin(c.dead, afterKill) {
-		closedWithin(c.done, 4*moment) // unless a writer blocks, it is the caller's again
-	}
 }
 
 // start returns once the command runs. If it succeeds, supervise must follow.

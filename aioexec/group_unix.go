@@ -34,11 +34,24 @@ func (g *group) start(cmd *exec.Cmd) error {
 	dieWithParent(&attr)
 	cmd.SysProcAttr = &attr
 	if err := cmd.Start(); err != nil {
-		return err
+		return blameDir(cmd, err)
 	}
 	g.id = cmd.Process.Pid
 	g.handle.open(cmd.Process)
 	return nil
+}
+
+// blameDir names cmd.Dir in the error of a start, if that is the cause. Package os looks
+// at the directory only for a command without a SysProcAttr.
+func blameDir(cmd *exec.Cmd, err error) error {
+	failed, ok := errors.AsType[*os.PathError](err)
+	if ok && failed.Op == "fork/exec" && cmd.Dir != "" && cmd.SysProcAttr.Chroot == "" {
+		// The dot takes what chdir does: a directory, and the right to search it.
+		if _, dirErr := os.Stat(cmd.Dir + "/."); errors.Is(dirErr, failed.Err) {
+			return &os.PathError{Op: "chdir", Path: cmd.Dir, Err: failed.Err}
+		}
+	}
+	return err
 }
 
 func mayHaveTerminal() bool {

@@ -208,3 +208,81 @@ func TestOnAKernelWithoutPidfds(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }
+
+func TestADeathThatNoPipeShowsKeepsItsStatus(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		for range 30 {
+			cmd := sh("exit 137")
+			cmd.Stdout = os.Stderr
+			wantStatus(t, aioexec.Stream(co, cmd, func(*aioexec.Process) error {
+				for running(fmt.Sprint(cmd.Process.Pid)) {
+					co.Yield()
+				}
+				return io.ErrNoProgress
+			}), 137)
+		}
+		return nil
+	})
+}
+
+func TestTheDocumentedDaemonSurvives(t *testing.T) {
+	if err := exec.Command("setsid", "--wait", "true").Run(); err != nil {
+		t.Skip(err)
+	}
+	for range 20 {
+		ours, theirs, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		wait, proceed, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		cmd := exec.Command("setsid", "--wait", "sh", "-c", `"$@" </dev/null >/dev/null 2>&1 &`, "sh",
+			"sh", "-c", "read x <&3; echo alive >&4")
+		cmd.ExtraFiles = []*os.File{wait, theirs}
+		wantError(t, errors.Join(result(t, cmd), wait.Close(), theirs.Close(), proceed.Close()), nil)
+		said, err := io.ReadAll(ours)
+		if ours.Close(); string(said) != "alive\n" {
+			t.Fatalf("got %q, %v", said, err)
+		}
+	}
+	wantStatus(t, result(t, exec.Command("setsid", "--wait", "false")), 1)
+}
+
+func TestBlockedWritersShareOneWaitAtAHardBound(t *testing.T) {
+	const commands = 50
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var blocked sync.WaitGroup
+	blocked.Add(commands)
+	go func() { blocked.Wait(); cancel() }()
+	release := make(chan struct{})
+	defer close(release)
+
+	var unwound []time.Time
+	_ = aio.Run(ctx, func(co *aio.Co) error {
+		return co.Group(func(g *aio.Group) error {
+			for range commands {
+				cmd := sh("echo a; exec sleep 60")
+				cmd.Stdout = writerFunc(func([]byte) { blocked.Done(); <-release })
+				g.Go(func(co *aio.Co) error {
+					defer func() { unwound = append(unwound, time.Now()) }()
+					return aioexec.Run(co, cmd)
+				})
+			}
+			return nil
+		})
+	}, aio.WithGrace(10*time.Millisecond), silent)
+
+	// Load can delay some of them. A wait for each writer would delay all.
+	delayed := 0
+	for i := 1; i < len(unwound); i++ {
+		if unwound[i].Sub(unwound[i-1]) >= 50*time.Millisecond {
+			delayed++
+		}
+	}
+	if len(unwound) != commands || delayed > commands/2 {
+		t.Errorf("%d tasks unwound, and %d of them after a wait of their own", len(unwound), delayed)
+	}
+}

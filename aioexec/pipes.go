@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"reflect"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +40,8 @@ type pipes struct {
 	outputs  []*drain      // at most two
 	theirs   []*os.File    // the ends that the command inherits
 	copied   chan struct{} // all copying has ended
+
+	hungUp atomic.Pointer[time.Time] // when the command last closed one of them
 }
 
 // around calls start with pipes in the place of cmd's streams, and begins the copying.
@@ -76,7 +77,7 @@ func (p *pipes) around(cmd *exec.Cmd, start func() error) error {
 	copies.Add(1)
 	defer ended()
 	for _, d := range p.outputs {
-		begin(d.copy)
+		begin(func() { d.copy(p.noteHangUp) })
 	}
 	if p.input != nil && !p.processInput {
 		p.inputErr = make(chan error, 1)
@@ -146,8 +147,20 @@ func interrupt(pipe *os.File) {
 	}
 }
 
-func (p *pipes) outputHasEnded() bool {
-	return slices.ContainsFunc(p.outputs, func(d *drain) bool { return closed(d.done) })
+func (p *pipes) noteHangUp() { p.hungUp.Store(new(time.Now())) }
+
+// giveBackWriters lets no more writes begin, and waits for one that is under way, unless
+// it is blocked.
+func (p *pipes) giveBackWriters() {
+	for _, d := range p.outputs {
+		if _, ours := d.to.(*feed); ours {
+			continue
+		}
+		d.dropped.Store(true)
+		for began := d.writing.Load(); began != nil && time.Since(*began) < slowWrite; began = d.writing.Load() {
+			closedWithin(d.done, firstPoll)
+		}
+	}
 }
 
 // finish ends the copying once the group is gone. It waits for a writer that blocks,
@@ -200,12 +213,15 @@ type drain struct {
 	steps atomic.Uint32 // is odd during a read
 	done  chan struct{}
 
+	dropped atomic.Bool               // the writer is the caller's again
+	writing atomic.Pointer[time.Time] // since when, during a write
+
 	// These are set before done is closed.
 	whole bool
 	err   error
 }
 
-func (d *drain) copy() {
+func (d *drain) copy(hungUp func()) {
 	if f, ok := d.to.(*feed); ok {
 		defer f.end()
 	}
@@ -221,7 +237,9 @@ func (d *drain) copy() {
 		n, err := d.from.Read(buf[:])
 		d.steps.Add(1)
 		if err != nil {
-			d.whole = errors.Is(err, io.EOF)
+			if d.whole = errors.Is(err, io.EOF); d.whole {
+				hungUp()
+			}
 			return
 		}
 		if cut {
@@ -229,15 +247,18 @@ func (d *drain) copy() {
 				short++
 			}
 		}
-		d.err = writeAll(d.to, buf[:n])
+		d.err = d.write(buf[:n])
 	}
 }
 
-func writeAll(w io.Writer, b []byte) error {
-	if len(b) == 0 {
+func (d *drain) write(b []byte) error {
+	// This comes first, so that giveBackWriters either sees the write or prevents it.
+	d.writing.Store(new(time.Now()))
+	defer d.writing.Store(nil)
+	if len(b) == 0 || d.dropped.Load() {
 		return nil
 	}
-	n, err := w.Write(b)
+	n, err := d.to.Write(b)
 	if n != len(b) && err == nil {
 		return io.ErrShortWrite
 	}

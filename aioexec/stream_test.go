@@ -5,6 +5,7 @@ package aioexec_test
 import (
 	"bytes"
 	"errors"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -175,5 +176,46 @@ func TestStreamLeavesTheCallersOwnPipesAlone(t *testing.T) {
 	})
 	if out.String() != "mine" {
 		t.Errorf("got %q", &out)
+	}
+}
+
+func TestADeathBeforeTheStopKeepsItsStatus(t *testing.T) {
+	for name, notice := range map[string]func(*aio.Co, *aioexec.Process) error{
+		"read": func(co *aio.Co, p *aioexec.Process) error { _, err := p.ReadLine(co); return err },
+		"write": func(co *aio.Co, p *aioexec.Process) (err error) {
+			for err == nil {
+				err = p.Write(co, make([]byte, 1<<16))
+			}
+			return err
+		},
+	} {
+		run(t, func(co *aio.Co) error {
+			for _, death := range slices.Repeat([]string{"kill -9 $$", "kill -TERM $$", "exit 137", "exit 143"}, 10) {
+				cmd := sh(death)
+				if name == "write" {
+					cmd.Stdout = os.Stderr // so that only the input tells of it
+				}
+				err := aioexec.Stream(co, cmd, func(p *aioexec.Process) error { return notice(co, p) })
+				if _, ok := errors.AsType[*exec.ExitError](err); !ok {
+					t.Errorf("%s, %s: got %v", name, death, err)
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func TestABadDirIsNamed(t *testing.T) {
+	dir := t.TempDir()
+	for _, c := range []struct{ program, dir, want string }{
+		{"/bin/sh", dir + "/missing", "chdir " + dir + "/missing: no such file or directory"},
+		{"/bin/sh", os.DevNull, "chdir /dev/null: not a directory"},
+		{"/missing", dir, "fork/exec /missing: no such file or directory"},
+	} {
+		cmd := exec.Command(c.program)
+		cmd.Dir = c.dir
+		if got := describe(result(t, cmd)); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
 	}
 }

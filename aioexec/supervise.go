@@ -54,8 +54,8 @@ func (o outcome) err(ctx context.Context) error {
 // supervise returns when nothing is left of c.
 func (c *child) supervise(ctx context.Context) outcome {
 	how, deadline := c.await(ctx)
-	if how == stopped && c.pipes.outputHasEnded() {
-		closedWithin(c.exited, quiet) // a process closes its files just before it exits
+	if how == stopped || how == cancelled {
+		c.awaitOwnExit()
 	}
 	byItself := closed(c.exited)
 	cutShort := how == overdue && c.alive()
@@ -127,6 +127,25 @@ func (c *child) await(ctx context.Context) (how ending, deadline time.Time) {
 		}
 	}
 	return how, deadline
+}
+
+// awaitOwnExit holds back a stop from a command that seems to be ending by itself, whose
+// status would be taken for the stop's. A process closes its files just before it exits,
+// and a task can act on that before the exit is known here.
+func (c *child) awaitOwnExit() {
+	var patience time.Duration
+	if closed(c.exited) {
+		return
+	} else if exiting(c.cmd.Process) {
+		patience = quiet
+	} else if at := c.pipes.hungUp.Load(); at != nil {
+		patience = quiet - time.Since(*at)
+	}
+	select {
+	case <-c.exited:
+	case <-c.abandoned:
+	case <-time.After(patience):
+	}
 }
 
 func (c *child) alive() bool { return !closed(c.exited) || c.group.alive(c.held) }

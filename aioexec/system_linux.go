@@ -54,6 +54,18 @@ func awaitZombie(pid int) bool {
 	}
 }
 
+// exiting reports whether p is known to have begun its exit, or to have finished it.
+func exiting(p *os.Process) bool {
+	const flagsField, flagExiting = 6, 0x4 // after the name in proc_pid_stat(5); PF_EXITING
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(p.Pid) + "/stat")
+	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > flagsField {
+		if flags, _ := strconv.ParseUint(string(fields[flagsField]), 10, 64); flags&flagExiting != 0 {
+			return true
+		}
+	}
+	return errors.Is(p.Signal(syscall.Signal(0)), os.ErrProcessDone)
+}
+
 // anyRunning reports whether a group has a member that is no zombie, if that can be known.
 func anyRunning(group int) (running, known bool) {
 	members := processes.in(group)

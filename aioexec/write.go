@@ -22,7 +22,9 @@ type input struct {
 
 func (in *input) Write(b []byte) (int, error) {
 	if in.err == nil {
-		_, in.err = in.pipes.input.Write(b)
+		if _, in.err = in.pipes.input.Write(b); in.err != nil {
+			in.pipes.noteHangUp()
+		}
 	}
 	return len(b), nil
 }
