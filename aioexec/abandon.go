@@ -4,7 +4,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/driver"
 )
 
@@ -27,8 +26,7 @@ type stall struct {
 // stalls has a *stall for each driver.Loop that has abandoned a command.
 var stalls sync.Map
 
-func stallOf(co *aio.Co) *stall {
-	loop := driver.LoopOf(co)
+func stallOf(loop driver.Loop) *stall {
 	value, known := stalls.LoadOrStore(loop, new(stall))
 	if !known {
 		loop.AtExit(func() { stalls.Delete(loop) })
@@ -42,12 +40,12 @@ func stallOf(co *aio.Co) *stall {
 
 // abandon blocks the loop, since a task that is past a hard bound cannot suspend.
 // That lasts as long as the kernel takes to end a process.
-func (c *child) abandon(co *aio.Co) {
+func (c *child) abandon(loop driver.Loop) {
 	if c.claimed.CompareAndSwap(false, true) || closed(c.done) {
 		return
 	}
 	close(c.abandoned)
-	s := stallOf(co)
+	s := stallOf(loop)
 	patience := afterKill
 	if s.stuck {
 		patience = moment

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/driver"
 )
 
 const (
@@ -54,7 +55,7 @@ func newChild(cmd *exec.Cmd) *child {
 // call is [aio.Call] for a function that runs c. If the Call is abandoned, the command
 // is killed before the task unwinds further.
 func call[T any](co *aio.Co, c *child, fn func(context.Context) (T, error)) (T, error) {
-	defer c.abandon(co) //aiovet:ignore past a hard bound nothing can suspend
+	defer c.abandon(driver.LoopOf(co)) //aiovet:ignore past a hard bound nothing can suspend
 	return aio.Call(co, func(ctx context.Context) (zero T, _ error) {
 		if !c.claimed.CompareAndSwap(false, true) {
 			return zero, ctx.Err()
