@@ -23,7 +23,10 @@ func TestErrorReturnedFromTheLoopSurvivesACancellation(t *testing.T) {
 	} {
 		aiotest.Run(t, func(t *testing.T, co *aio.Co) error {
 			err := co.Timeout(time.Second, func() error {
-				for range slowToStop.All(co) {
+				for _, err := range slowToStop.All(co) {
+					if err != nil {
+						return err
+					}
 					before(co)
 					return boom
 				}
