@@ -20,6 +20,7 @@
 // Each life of a host is a loop of its own, and one goroutine steps them all. So hosts may
 // share plain data without a lock, but no task, future, queue or connection.
 //
-// A seed that fails is shrunk to the fewest faults that still make it fail. It is printed
-// with those, its log, a command that replays it, and the path of a timeline.
+// A seed that fails is shrunk: faults of Chaos are left out until no single one more can be,
+// or the search has used up its runs. The seed is printed with those that remain, its log,
+// a command that replays it, and the path of a timeline.
 package aiosim

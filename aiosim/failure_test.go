@@ -166,7 +166,12 @@ func TestWhatFailsASeed(t *testing.T) {
 		{"a Call that uses the loop", onHost(func(_ testing.TB, co *aio.Co) error {
 			f := aio.NewFuture[int](co)
 			return co.Call(func(context.Context) error { time.Sleep(time.Second); return f.SetResult(1) }) //aiovet:ignore the bug under test
-		}), []string{"on a goroutine that is not the loop's"}},
+		}), []string{"on a goroutine that is not the loop's; hand the work over with Do"}},
+		{"the scenario's co in a host", misuse(func(co *aio.Co, sim *aiosim.Sim, _ *aiosim.Host) {
+			sim.Host("h", func(*aio.Co) error { co.Sleep(1); return nil }) //aiovet:ignore the bug under test
+		}), []string{"h: aio: Sleep was called with something of another host's\n", "use the co that its main is given"}},
+		{"chaos too early", func(_ testing.TB, _ *aio.Co, sim *aiosim.Sim) error { sim.Chaos(); return nil },
+			[]string{"scenario: aiosim: Chaos has no host to strike"}},
 		{"a name used twice", misuse(func(_ *aio.Co, sim *aiosim.Sim, _ *aiosim.Host) { sim.Host("DB", echo) }),
 			[]string{`the host name "DB" is used twice`}},
 		{"a name with a port", misuse(func(_ *aio.Co, sim *aiosim.Sim, _ *aiosim.Host) { sim.Host("db:80", echo) }),
@@ -194,6 +199,11 @@ func TestWhatFailsASeed(t *testing.T) {
 			contains(t, output, append(c.parts, "seed 1 failed", "replay: go test -run")...)
 			if strings.Contains(output, "does not repeat") {
 				t.Errorf("a leak of chance is named:\n%s", output)
+			}
+			if regexp.MustCompile(`aiosim: (the host|Chaos)|was called|was given`).MatchString(output) {
+				if strings.Contains(output, "[running") || !regexp.MustCompile(`\tat .*failure_test.go:\d+\n`).MatchString(output) {
+					t.Errorf("a misuse should have its place, and no stack:\n%s", output)
+				}
 			}
 		})
 	}

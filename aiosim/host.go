@@ -75,9 +75,14 @@ func (h *Host) Name() string { return h.name }
 // Addr returns the IP address to which the host's name resolves, for UDP.
 func (h *Host) Addr() netip.Addr { return h.addr }
 
-// Crash is kill -9. No more of the host's code runs, deferred calls included. Its
-// connections are reset, and dials to it are refused. A Call that is running cannot be
-// stopped, and its result is dropped. The host stays down until [Host.Restart].
+// Crash is kill -9. The host's tasks are frozen for the rest of the seed, and do not clean
+// up. Its connections are reset, and dials to it are refused. A Call that is running cannot
+// be stopped, and its result is dropped. The host stays down until [Host.Restart].
+//
+// After the verdict, the frozen tasks are cancelled to free their goroutines, so their
+// deferred calls and cleanups do run then. Those cannot fail the seed, but they can write to
+// a disk that is kept outside main. So make the disk in the scenario, and check it there
+// or in t.Cleanup, never after [Run] has returned.
 //
 // Crash panics in a task of h itself.
 func (h *Host) Crash() {

@@ -12,7 +12,7 @@ import (
 	"github.com/aio-go/aio/aiosim"
 )
 
-func TestACrashRunsNoMoreCodeAndARestartFindsOnlyTheDisk(t *testing.T) {
+func TestACrashFreezesAHostAndARestartFindsOnlyTheDisk(t *testing.T) {
 	aiosim.Run(t, 20, func(t testing.TB, co *aio.Co, sim *aiosim.Sim) error {
 		disk, deferred, ticks := 0, 0, 0
 		db := sim.Host("db", func(co *aio.Co) error {
@@ -47,6 +47,22 @@ func TestACrashRunsNoMoreCodeAndARestartFindsOnlyTheDisk(t *testing.T) {
 		t.Cleanup(func() { want(t, "deferred calls by the verdict", deferred, 1) })
 		return err
 	})
+}
+
+func TestACrashedHostsDeferredCallsRunOnlyAfterTheVerdict(t *testing.T) {
+	var order []string
+	aiosim.Run(t, 1, func(t testing.TB, co *aio.Co, sim *aiosim.Sim) error {
+		order = nil
+		h := sim.Host("h", func(co *aio.Co) error {
+			defer func() { order = append(order, "deferred") }()
+			return idle(co)
+		})
+		co.Sleep(time.Second)
+		h.Crash()
+		t.Cleanup(func() { order = append(order, "cleanup") })
+		return nil
+	})
+	want(t, "order", fmt.Sprint(order), "[cleanup deferred]")
 }
 
 func TestWhatACrashedLoopDoesLaterIsMuted(t *testing.T) {

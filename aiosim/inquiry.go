@@ -33,7 +33,7 @@ type inquiry struct {
 func (q *inquiry) conduct(p plan) {
 	q.tempRoot = sync.OnceValue(q.t.TempDir)
 	first := new(journal)
-	if testing.Verbose() && !q.brief {
+	if testing.Verbose() && !q.brief && harness.Replayed(q.t) {
 		first.echo = q.t.Output()
 	}
 	switch q.play(p, first); {

@@ -2,14 +2,11 @@ package aiosim
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"testing/synctest"
 	"time"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/list"
 	"github.com/aio-go/aio/internal/memnet"
@@ -136,19 +133,6 @@ func (l *life) end() {
 		s.journal.fail(h, "", describeEnding(h, err))
 	}
 	l.leave(ended)
-}
-
-func describeEnding(h *Host, err error) string {
-	text := failure.Printable(err).Error()
-	switch _, panicked := err.(*aio.PanicError); { //nolint:errorlint // Run raises it bare
-	case panicked && strings.Contains(text, "another loop"), panicked && strings.Contains(text, "not the loop's"):
-		return text + "\neach host has a loop of its own, so hosts may share only plain data, and no task, future, queue, lock or connection"
-	case panicked:
-		return text
-	case h.name == scenarioName:
-		return "the scenario returned an error: " + text
-	}
-	return fmt.Sprintf("the main of host %q returned an error: %s", h.name, text)
 }
 
 func (l *life) leave(state lifeState) {

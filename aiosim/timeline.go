@@ -7,11 +7,13 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/page"
 )
 
-// maxLabel bounds the text of a shape.
+// maxLabel bounds the text of a shape, except a failure's.
 const maxLabel = 2000
 
 // writeTimeline returns the path of a page that outlives the test.
@@ -63,7 +65,28 @@ func (j *journal) chart() *page.Chart {
 			lane.Shapes = append(lane.Shapes, shape)
 		}
 	}
+	for _, e := range j.failures {
+		lane := c.Lanes[e.host.lane()]
+		lane.Shapes = append(lane.Shapes, e.clues(c.Times)...)
+		slices.SortStableFunc(lane.Shapes, func(a, b page.Shape) int { return cmp.Compare(a.From, b.From) })
+	}
 	return c
+}
+
+// clues returns the later lines of a failure that begin with a time, each at the first event of
+// that time. A check of a history fails long after what it finds.
+func (e *entry) clues(times []time.Duration) (shapes []page.Shape) {
+	for _, line := range strings.Split(e.text, "\n")[1:] {
+		line = strings.TrimSpace(line)
+		word, _, _ := strings.Cut(line, " ")
+		at, err := time.ParseDuration(strings.TrimRight(word, ":,"))
+		if err != nil || word == "0" || at < 0 || at > e.from.at || len(shapes) == harness.MaxListed {
+			continue
+		}
+		i, _ := slices.BinarySearch(times, at)
+		shapes = append(shapes, page.Shape{Kind: page.Clue, From: i, To: i, Label: line})
+	}
+	return shapes
 }
 
 func byNumber(a, b moment) int { return cmp.Compare(a.number, b.number) }
@@ -78,7 +101,10 @@ func (h *Host) lane() int {
 
 // shape returns how e is drawn, and in whose lanes.
 func (e *entry) shape(from, to int) (page.Shape, []*Host) {
-	text := strings.ToValidUTF8(e.text[:min(len(e.text), maxLabel)], "")
+	text := e.text
+	if e.kind != failureEntry {
+		text = strings.ToValidUTF8(text[:min(len(text), maxLabel)], "")
+	}
 	label, detail, _ := strings.Cut(text, "\n")
 	s, hosts := page.Shape{From: from, To: to, Label: label, Detail: detail}, []*Host{e.host}
 	switch e.kind {

@@ -22,6 +22,7 @@ type operation struct {
 	client     int
 	cmd        command
 	value      string
+	server     int // the ID of the one that answered
 	begin, end time.Duration
 }
 
@@ -30,7 +31,7 @@ func (o operation) String() string {
 	if o.cmd.Op == opGet {
 		what = fmt.Sprintf("get %s = %q", o.cmd.Key, o.value)
 	}
-	return fmt.Sprintf("%v to %v, client %d: %s", o.begin, o.end, o.client, what)
+	return fmt.Sprintf("%v to %v, client %d at server%d: %s", o.begin, o.end, o.client, o.server, what)
 }
 
 // A history is every operation, in the order in which they ended.
@@ -46,7 +47,7 @@ func (h *history) do(co *aio.Co, id int, c *client, cmd command) (err error) {
 	if o.value, err = c.do(co, cmd); err != nil {
 		return err
 	}
-	o.end = time.Since(h.start)
+	o.server, o.end = c.server+1, time.Since(h.start)
 	h.operations = append(h.operations, o)
 	return nil
 }
@@ -124,6 +125,7 @@ func (h *history) check() error {
 }
 
 // explain shows the end of the longest valid order, and the operation that cannot follow.
+// Each line begins with a time, so a simulation's timeline draws it there.
 func explain(all []porcupine.Operation) string {
 	_, info := porcupine.CheckOperationsVerbose(register, all, 0)
 	var order []int

@@ -28,6 +28,7 @@ type replica struct {
 
 	work     aiosync.Event // node may have something ready
 	ticked   bool          // a tick has passed since the last sync
+	leading  bool          // as was last logged
 	progress aiosync.Cond  // store or reads has changed
 }
 
@@ -114,8 +115,12 @@ func (r *replica) advance(co *aio.Co) error {
 				r.reads[string(read.RequestCtx)] = read.Index
 			}
 		}
-		if ready.SoftState != nil && ready.RaftState == raft.StateLeader {
-			co.Logger().Info("elected leader", "term", r.node.BasicStatus().GetTerm())
+		if ready.SoftState != nil && r.leading != (ready.RaftState == raft.StateLeader) {
+			news := "no longer leader"
+			if r.leading = !r.leading; r.leading {
+				news = "elected leader"
+			}
+			co.Logger().Info(news, "term", r.node.BasicStatus().GetTerm())
 		}
 		r.progress.Broadcast()
 		r.node.Advance(ready)

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"flag"
 	"os"
 	"regexp"
 	"strings"
@@ -17,6 +18,12 @@ func Explain(t *testing.T, story func() string) {
 	if p != nil {
 		panic(p)
 	}
+}
+
+// Replayed reports whether go test -run names the subtest t itself, as [ReplayCommand] does.
+func Replayed(t *testing.T) bool {
+	last := func(path string) string { return path[strings.LastIndex(path, "/")+1:] }
+	return strings.Trim(last(flag.Lookup("test.run").Value.String()), "^$") == regexp.QuoteMeta(last(t.Name()))
 }
 
 // ReplayCommand returns the command that runs only t.

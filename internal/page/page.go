@@ -69,6 +69,7 @@ const (
 	Signal  Kind = "signal" // a message that only opens or closes a connection
 	Log     Kind = "log"
 	Failure Kind = "failure"
+	Clue    Kind = "clue" // a line of a failure, at the time that it names
 )
 
 // Write writes c as one page that needs no other file and no network.

@@ -8,16 +8,18 @@ const view = $("view"), canvas = $("canvas"), tip = $("tip");
 
 // With a seed, the lanes are the hosts of a simulation. Otherwise they are tasks.
 let ROW = 54; // hosts share out the window's height
-const BAR = 20, AXIS = 28, LEFT = 14, RIGHT = seed ? 30 : 92, STEP = 11, PAUSE = 105, FOLD = 44;
+const BAR = 20, AXIS = 28, LEFT = 14, RIGHT = seed ? 30 : 92, STEP = 11, PAUSE = 105, FOLD = 22;
+const NEAR = 3; // how many logs of each host, on each side of a fault or a failure, are never squeezed
 const MAX_EXTENT = 15e6; // browsers refuse elements that are much larger
 const INK = "#1c2430", FAINT = "#586272", RULE = "#e6e9ee", PAUSE_FILL = "#f5f7fa";
 const COLORS = {
   queued: "#a9b2bf", run: "#2457a6", wait: "#d9e5f6", cleanup: "#14805e", request: "#c25e00",
   throw: "#cf2233", finished: "#14805e", failed: "#cf2233", cancelled: FAINT,
   up: "#c3d4ee", fault: "#c25e00", message: "#2457a6", signal: "#a9b2bf", lost: "#cf2233", log: "#14805e", failure: "#cf2233",
+  clue: "#b01c2b",
 };
 const LAYERS = [["cleanup", "fault"], ["queued", "wait", "up"], ["run"],
-  ["request", "throw", "finished", "failed", "cancelled", "log", "failure"]];
+  ["request", "throw", "finished", "failed", "cancelled", "log", "clue", "failure"]];
 const font = (size, weight = 400) => `${weight} ${size}px system-ui, sans-serif`;
 
 let rows = lanes, rowOf = new Map(); // the lanes that pass the filter
@@ -27,8 +29,19 @@ let zoom = 1, gutter = 0, origin = 0, chosen = -1;
 
 const allOf = (...kinds) => lanes.flatMap(lane => lane.shapes.filter(s => kinds.includes(s.kind)).map(shape => ({ lane, shape })))
   .sort((a, b) => a.shape.from - b.shape.from);
-const requests = allOf("request"), messages = allOf("message", "signal"), logs = allOf("log");
+const requests = allOf("request"), messages = allOf("message", "signal"), logs = allOf("log"), clues = allOf("clue");
 const stops = allOf("request", "fault", "failure").filter((s, i, all) => !seed || s.shape.from !== all[i - 1]?.shape.from);
+
+// The events that a reader must see, each with its share of the room before it and after it.
+const marks = [...stops, ...clues].flatMap(({ shape: { kind, from, to } }) =>
+  kind === "failure" ? [[from, clues.length ? 0.2 : 1, 0]] : kind === "clue" ? [[from, 0, 0.4]] : [[from, 1, 0.3], [to, 0.1, 0.4]]);
+const nearLogs = new Set(lanes.flatMap(lane => {
+  const own = lane.shapes.filter(s => s.kind === "log");
+  return own.length ? marks.flatMap(([at]) => {
+    const next = own.findLastIndex(s => s.from <= at) + 1;
+    return own.slice(Math.max(0, next - NEAR), next + NEAR);
+  }) : [];
+}));
 
 function duration(ns) {
   const [size, unit] = [[3600e9, "h"], [60e9, "min"], [1e9, "s"], [1e6, "ms"]].find(([n]) => ns >= n) ?? [1e3, "µs"];
@@ -53,7 +66,7 @@ const isPause = i => !seed && gapAfter(i) >= Math.max(2e5, Math.min(longestGap /
 function placeEvents() {
   const widths = times.map((_, i) => STEP + (isPause(i) ? PAUSE * (0.6 + 0.4 * gapAfter(i) / longestGap) : 0));
   if (seed) widths.fill(6);
-  for (const { shape } of allOf("message", "log", "fault")) widths[shape.from] = widths[shape.to] = 26;
+  for (const { shape } of allOf("message", "log", "clue", "fault")) widths[shape.from] = widths[shape.to] = 26;
   for (const { shape } of allOf("up")) { // a crash or a restart is the event just before
     widths[shape.to] = 44;
     for (const i of [shape.from, shape.to]) if (i && !gapAfter(i - 1)) widths[i - 1] = 1;
@@ -74,12 +87,13 @@ function sumUp(widths) {
 
 // A bug shows in what comes just before and after a fault, and just before the failure.
 // foldCalm squeezes the rest, and keeps as much around each as fits in the window.
+// Messages give way to logs, which say more.
 function foldCalm(widths) {
-  const whole = places, marks = stops.flatMap(({ shape }) =>
-    shape.kind === "failure" ? [[shape.from, 1, 0]] : [[shape.from, 1, 0.3], [shape.to, 0.1, 0.4]]);
+  const whole = places;
   for (let reach = room(); ; reach *= 0.93) {
     const narrow = widths.slice();
     folded = times.map(() => true);
+    for (const { from } of nearLogs) folded[from] = false;
     for (const [at, before, after] of marks) {
       for (let i = at; i >= 0 && whole[at] - whole[i] <= before * reach; i--) folded[i] = false;
       for (let i = at; i < times.length && whole[i] - whole[at] <= after * reach; i++) folded[i] = false;
@@ -89,7 +103,7 @@ function foldCalm(widths) {
       if (whole[Math.min(end, times.length - 1)] - whole[i] > FOLD) narrow.fill(FOLD / (end - i), i, end); else folded.fill(false, i, end);
     }
     const place = sumUp(narrow);
-    if (place <= room() || reach < 200) return place;
+    if (place <= room() || reach < 100) return place;
   }
 }
 
@@ -170,6 +184,7 @@ function paint(c, kind, x, end, y) {
     case "request": return path(c, color, 0, [x - 6, y - BAR / 2 - 9], [x + 6, y - BAR / 2 - 9], [x, y - BAR / 2 + 2]);
     case "up": return box(c, color, x, y - 4, width, 8);
     case "log": return disc(c, color, x, y, 3.5);
+    case "clue": return path(c, color, 0, [x - 6, y], [x, y - 7], [x + 6, y], [x, y + 7]);
     case "fault":
       box(c, color + "26", x, y - BAR, width, 2 * BAR);
       return box(c, color, x - 1, y - BAR, 3, 2 * BAR);
@@ -186,7 +201,7 @@ function drawLane(c, lane, y, first, last, width) {
   const shapes = lane.shapes.filter(s => s.to >= first && s.from <= last);
   for (const kinds of LAYERS) {
     const painted = {}; // how far each kind has got, so that a crowded pixel is painted once
-    for (const s of shapes.filter(s => kinds.includes(s.kind) && !(s.kind === "log" && folded[s.from]))) {
+    for (const s of shapes.filter(s => kinds.includes(s.kind))) {
       const x = Math.max(xOf(s.from), gutter - 20), end = Math.min(xOf(s.to), width + 20);
       if (end < painted[s.kind] + 1 && s.kind !== "fault") continue;
       painted[s.kind] = end;
@@ -259,11 +274,12 @@ function drawTraffic(c, first, last, width) {
     wire(c, m.shape.kind, m.shape.lost, ...ends);
     if (m.shape.kind === "message") lines.push([m.shape, ends]);
   }
-  const tag = (text, color, weight, most, spots) => {
+  const tag = (text, color, weight, most, spots, anchor) => {
     c.font = font(12, weight);
     const w = Math.min(c.measureText(text).width + 1, most), fit = ([x, y]) => [Math.max(gutter + 4, Math.min(x, width - w - 4)), y];
     const spot = spots(w).map(fit).find(([x, y]) => !taken.some(t => x < t.end && t.x < x + w + 6 && Math.abs(t.y - y) < 16));
     if (!spot) return;
+    if (anchor) path(c, color + "66", 1, anchor, [anchor[0], spot[1]]);
     const [x, y] = spot;
     taken.push({ x, y, end: x + w + 6 });
     box(c, "#ffffffe6", x - 2, y - 8, w + 4, 15);
@@ -271,14 +287,18 @@ function drawTraffic(c, first, last, width) {
   };
   const beside = ({ lane, shape }, color, weight, most, ...heights) => {
     const x = xOf(shape.from), y = yOf(rowOf.get(lane));
-    if (xOf(shape.to) >= gutter && x < width) tag(shape.label, color, weight, most, () => heights.map(dy => [x + 5, y + dy]));
+    if (xOf(shape.to) >= gutter && x < width) tag(shape.label, color, weight, most, () => heights.map(dy => [x + 3, y + dy]), [x, y]);
   };
   const shown = list => list.filter(s => inView(s) && rowOf.has(s.lane));
   shown(allOf("failure")).forEach(s => beside(s, COLORS.failure, 700, 560, -22, -38, 22));
   shown(allOf("fault")).forEach(s => beside(s, COLORS.fault, 700, 320, 30, 46, -30));
   shown(allOf("up")).filter(s => s.shape.label === "restart" && xOf(s.shape.from) >= gutter).forEach(s => beside(s, INK, 600, 80, 14, -16));
+  const tiers = [-16, 16, -32, 32, -48, 48, -64, 64].filter(dy => Math.abs(dy) < ROW / 2);
+  shown(clues).reverse().forEach(s => beside(s, COLORS.clue, 600, 460, ...tiers));
+  const written = shown(logs).filter(s => !folded[s.shape.from]).reverse();
+  written.filter(s => nearLogs.has(s.shape)).forEach(s => beside(s, COLORS.log, 600, 300, ...tiers));
   if (lines.length > width / 4) return; // too crowded to read
-  shown(logs).filter(s => !folded[s.shape.from]).reverse().forEach(s => beside(s, COLORS.log, 400, 260, -16, 16, -32, 32));
+  written.filter(s => !nearLogs.has(s.shape)).forEach(s => beside(s, COLORS.log, 400, 260, ...tiers));
   for (const [shape, ends] of lines.reverse()) {
     const gaps = Math.max(1, Math.round(Math.abs(ends[1][1] - ends[0][1]) / ROW)); // a label goes in the first
     const spots = [0.5, 0.35, 0.65, 0.22, 0.78].map(part => along(ends, part / gaps)).filter(([x]) => x >= gutter && x < width);
@@ -437,14 +457,14 @@ if (seed) {
   stops.forEach(({ shape }, i) => {
     if (i < stops.length - 50) return;
     const button = Object.assign(document.createElement("button"), { className: shape.kind, onclick: () => choose(i) });
-    button.textContent = `${moment(times[shape.from], 1e6)}: ${shape.label.slice(0, 300)}`;
+    button.textContent = `${moment(times[shape.from], 1e6)}: ${shape.label}${shape.detail ? `\n${shape.detail}` : ""}`;
     $("story").append(button);
   });
 }
 
 for (const [kind, text] of Object.entries(seed ? {
   up: "host is up", message: "message", signal: "connect, close or reset", lost: "never received", fault: "fault", log: "log",
-  failure: "failure", fold: "squeezed",
+  failure: "failure", clue: "named by the failure", fold: "squeezed",
 } : {
   queued: "not started", run: "running", wait: "suspended", request: "cancellation requested",
   throw: "cancellation thrown", cleanup: "protected cleanup",

@@ -1,0 +1,57 @@
+package aiosim
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/failure"
+	"github.com/aio-go/aio/internal/stack"
+)
+
+const ownLoops = "each host has a loop of its own, so use the co that its main is given; " +
+	"hosts may share only plain data, and no Co, task, future, queue, lock or connection"
+
+var (
+	// misuse matches the panics with which aio's packages refuse a call.
+	misuse = regexp.MustCompile(`^aio[a-z]*: `)
+
+	// frame matches the function and the place of a call in a printed stack.
+	frame = regexp.MustCompile(`(?m)^(\S.*)\n\t(.*:\d+)`)
+
+	// notTheUsers matches the functions of the runtime and of aio's packages.
+	notTheUsers = regexp.MustCompile(`^(panic\(|runtime[./]|iter\.|created by |` + regexp.QuoteMeta(stack.Module) + `(/aio[a-z]+|/internal/[a-z/]+)?\.)`)
+)
+
+// describeEnding says why the main of h has failed.
+func describeEnding(h *Host, err error) string {
+	text := failure.Printable(err).Error()
+	if p, panicked := err.(*aio.PanicError); panicked { //nolint:errorlint // Run raises it bare
+		if message, _ := p.Value.(string); misuse.MatchString(message) {
+			return describeMisuse(message, string(p.Stack))
+		}
+		return text
+	}
+	if h.name == scenarioName {
+		return "the scenario returned an error: " + text
+	}
+	return fmt.Sprintf("the main of host %q returned an error: %s", h.name, text)
+}
+
+// describeMisuse gives the place of the refused call, and not the whole stack.
+func describeMisuse(message, trace string) string {
+	// Do is the cure on a plain goroutine, but not in a task or a callback of another host.
+	onLoop := strings.Contains(trace, "\niter.Pull") || strings.Contains(trace, "aiosim.(*life).step(")
+	if call, _, off := strings.Cut(message, " on a goroutine that is not the loop's"); off && onLoop {
+		message = call + " with something of another host's\n" + ownLoops
+	} else if strings.Contains(message, "another loop") {
+		message += "\n" + ownLoops
+	}
+	for _, call := range frame.FindAllStringSubmatch(trace, -1) {
+		if !notTheUsers.MatchString(call[1]) {
+			return message + "\nat " + call[2]
+		}
+	}
+	return message + "\n\n" + trace
+}
