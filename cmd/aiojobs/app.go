@@ -33,10 +33,7 @@ type app struct {
 
 var queueName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
-const (
-	defaultDir   = ".aiojobs"
-	defaultQueue = "default"
-)
+const defaultDir = ".aiojobs"
 
 func newApp(root *cobra.Command) *app {
 	a := &app{console: console.New()}
@@ -48,7 +45,7 @@ func newApp(root *cobra.Command) *app {
 	flags.StringVar(&c.CA, "tls-ca", "", "`file` of certificates to trust the servers by")
 	flags.StringVar(&c.Cert, "tls-cert", "", "client certificate `file`")
 	flags.StringVar(&c.Key, "tls-key", "", "`file` with the key of --tls-cert")
-	flags.StringVar(&c.Name, "queue", defaultQueue, "`name` of the queue on --nats")
+	flags.StringVar(&c.Name, "queue", queue.DefaultName, "`name` of the queue on --nats")
 	flags.IntVar(&c.Replicas, "replicas", 0, "copies of a new queue on --nats (default 3 in a cluster, else 1)")
 	flags.DurationVar(&c.Lease, "lease", 30*time.Second, "for a new queue on --nats, how long a silent worker keeps a job")
 	root.MarkFlagsMutuallyExclusive("dir", "nats")
@@ -76,6 +73,10 @@ func newApp(root *cobra.Command) *app {
 
 // withQueue runs body on a loop, with the queue open and the console printing.
 func (a *app) withQueue(body func(*aio.Co, *queue.Queue) error) error {
+	return a.withConsole(func(co *aio.Co) error { return a.open(co, body) })
+}
+
+func (a *app) withConsole(body func(*aio.Co) error) error {
 	// A closed pipe or terminal must not end aiojobs before it has stopped its jobs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	hangUp := make(chan os.Signal, 1)
@@ -92,7 +93,7 @@ func (a *app) withQueue(body func(*aio.Co, *queue.Queue) error) error {
 				aio.Recv(co, hangUp)
 				return exitSignal + exitStatus(syscall.SIGHUP)
 			}).Named("hang-up")
-			outcome = a.open(co, body)
+			outcome = body(co)
 			a.flush(co)
 			flushed = true
 			return nil
@@ -105,6 +106,8 @@ func (a *app) withQueue(body func(*aio.Co, *queue.Queue) error) error {
 		return outcome
 	case a.signal != 0 && flushed: // and a write, to a reader or the broker, was left stuck
 		return cmp.Or(outcome, error(exitSignal+exitStatus(a.signal)))
+	case a.config.Work && errors.Is(err, console.ErrWrite):
+		return fmt.Errorf("%w; no output is lost: run the same command again to get the rest", err)
 	}
 	return err
 }

@@ -144,7 +144,7 @@ func TestBadInputIsExplainedAndChangesNothing(t *testing.T) {
 	p.write("jobs", "touch ran")
 	p.write("long", "touch ran", strings.Repeat("x", 70000))
 	p.write("mine/notes")
-	p.write("future/format", "aiojobs store 2")
+	p.write("future/format", "aiojobs store 3")
 	// This port stays ours, and nobody answers on it.
 	mute, err := net.Listen("tcp", "127.0.0.1:0")
 	p.must(err)
@@ -161,7 +161,7 @@ func TestBadInputIsExplainedAndChangesNothing(t *testing.T) {
 		"run jobs --creds x":    "--creds needs a URL",
 		"run jobs --nats=":      "--nats needs a URL",
 		"run jobs --dir mine":   "not an aiojobs store",
-		"run jobs --dir future": `has format "2"`,
+		"run jobs --dir future": `has format "3"`,
 		"run jobs --dir jobs":   "not a directory",
 		"ls":                    "there is no store in .aiojobs",
 		"ls --state lost":       "--state must be",
@@ -192,7 +192,7 @@ func TestTheStoreIsPrivateAndHasOneUser(t *testing.T) {
 	info, err := os.Stat(p.path(".aiojobs"))
 	p.must(err)
 	p.equal(info.Mode().String(), "drwx------")
-	p.equal(strings.Join(p.words(".aiojobs/format"), " "), "aiojobs store 1")
+	p.equal(strings.Join(p.words(".aiojobs/format"), " "), "aiojobs store 2")
 	p.run("logs ffffffffffff", 2, "no job's ID")
 	p.run("retry --batch other", 2, `no batch "other"`)
 }

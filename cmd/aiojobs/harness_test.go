@@ -4,10 +4,12 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -26,6 +28,8 @@ func TestMain(m *testing.M) {
 	case "server":
 		serve(os.Args[1])
 	default:
+		// The tests mostly wait, so more can run at once than there are cores.
+		_ = flag.Set("test.parallel", fmt.Sprint(max(4, runtime.GOMAXPROCS(0))))
 		os.Exit(m.Run())
 	}
 }

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/aio-go/aio"
-	"github.com/aio-go/aio/cmd/aiojobs/internal/console"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/job"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/queue"
 )
@@ -17,31 +14,41 @@ import (
 func logsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logs [ID...]",
-		Short: "Print the stored output of jobs",
+		Short: "Print the output of jobs, stored or so far",
 		Long: `Print the output of the latest attempt at each job whose ID starts with an ID
-given, or at every job. The last 128 KiB of standard output and of standard error
-are stored, and each is printed to the stream of that name.`,
-		Example: "  aiojobs logs 3f9c\n  aiojobs logs 3f9c --raw > picture.png",
+given, or at every job. Of a running job, that is its output so far. Of any other,
+the last 128 KiB of standard output and of standard error are stored. Each is
+printed to the stream of that name.`,
+		Example: "  aiojobs logs 3f9c\n  aiojobs logs 3f9c --follow\n  aiojobs logs 3f9c --raw > picture.png",
 	}
 	batch := cmd.Flags().String("batch", "", "only the jobs of the batch with this `name`")
 	raw := cmd.Flags().Bool("raw", false, "print the very bytes, without escaping control characters")
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each job, one a line")
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing until each job has finished")
 	cmd.MarkFlagsMutuallyExclusive("raw", "json")
+	cmd.MarkFlagsMutuallyExclusive("follow", "json")
 	cmd.RunE = func(_ *cobra.Command, ids []string) error {
 		return a.withQueue(func(co *aio.Co, q *queue.Queue) error {
+			running, err := q.Running(co)
+			if err != nil {
+				return err
+			}
 			jobs, err := selectJobs(co, q, *batch, ids)
 			if err != nil {
 				return err
 			}
 			for _, j := range jobs {
-				out, err := q.Output(co, j)
+				l := &jobLog{app: a, q: q, job: j, raw: *raw}
+				switch {
+				case *asJSON:
+					err = l.printJSON(co, running)
+				case *follow:
+					err = l.follow(co, running)
+				default:
+					err = l.print(co, running)
+				}
 				if err != nil {
 					return err
-				}
-				if *asJSON {
-					a.console.Print(func(w io.Writer) error { return writeLogJSON(w, j, out) })
-				} else {
-					a.printLog(j, out, *raw)
 				}
 				a.console.Flush(co)
 			}
@@ -51,24 +58,24 @@ are stored, and each is printed to the stream of that name.`,
 	return cmd
 }
 
-func (a *app) printLog(j job.Job, out job.Output, raw bool) {
-	a.console.Say("%s (%s): %s", j.ShortID(), j.Last.State, j.Command)
-	if out.Stdout.Dropped+out.Stderr.Dropped > 0 {
-		a.console.Say("the first %d bytes of standard output and %d of standard error were not stored", out.Stdout.Dropped, out.Stderr.Dropped)
-	}
-	a.console.Print(func(stdout io.Writer) error {
-		write := func(w io.Writer, t job.Tail) error {
-			if raw {
-				_, err := w.Write(t.Data)
-				return err
-			}
-			return console.CopyText(w, bytes.NewReader(t.Data))
+// printJSON gives as much of a running job's output as would be stored.
+func (l *jobLog) printJSON(co *aio.Co, running map[job.Key]queue.Live) error {
+	j, out, err := l.q.Latest(co, l.job)
+	if live, ok := running[j.Key()]; ok && err == nil && !j.Last.State.Final() {
+		var tails [2]job.Tail
+		for i, written := range live.Written {
+			tails[i].Dropped = max(0, written-job.MaxOutput)
+			l.offsets[i] = tails[i].Dropped
 		}
-		return errors.Join(write(stdout, out.Stdout), write(os.Stderr, out.Stderr))
-	})
-}
-
-func writeLogJSON(w io.Writer, j job.Job, out job.Output) error {
+		err = l.readLive(co, live, false, func(stream int, data []byte) { tails[stream].Data = append(tails[stream].Data, data...) })
+		if errors.Is(err, io.EOF) {
+			return l.printJSON(co, nil)
+		}
+		j, out = asRunning(j, live), job.Output{Stdout: tails[0], Stderr: tails[1]}
+	}
+	if err != nil {
+		return err
+	}
 	type logEntry struct {
 		entry
 		Stdout        string `json:"stdout"`
@@ -76,7 +83,10 @@ func writeLogJSON(w io.Writer, j job.Job, out job.Output) error {
 		StdoutDropped int64  `json:"stdout_dropped"`
 		StderrDropped int64  `json:"stderr_dropped"`
 	}
-	return writeJSON(w, []job.Job{j}, func(j job.Job) logEntry {
-		return logEntry{entryOf(j), string(out.Stdout.Data), string(out.Stderr.Data), out.Stdout.Dropped, out.Stderr.Dropped}
+	l.console.Print(func(w io.Writer) error {
+		return writeJSON(w, []job.Job{j}, func(j job.Job) logEntry {
+			return logEntry{entryOf(j), string(out.Stdout.Data), string(out.Stderr.Data), out.Stdout.Dropped, out.Stderr.Dropped}
+		})
 	})
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,17 +28,26 @@ func lsCommand(a *app) *cobra.Command {
 		Args:    takes(0),
 	}
 	batch := cmd.Flags().String("batch", "", "only the jobs of the batch with this `name`")
-	state := cmd.Flags().String("state", "", "only the jobs in this `state`: pending, retrying, done or failed")
+	state := cmd.Flags().String("state", "", "only the jobs in this `state`: pending, running, retrying, done or failed")
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each job, one a line")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		want := job.State(*state)
-		if !slices.Contains([]job.State{"", job.Pending, job.Retrying, job.Done, job.Failed}, want) {
-			return errors.New("--state must be pending, retrying, done or failed")
+		if !slices.Contains([]job.State{"", job.Pending, job.Running, job.Retrying, job.Done, job.Failed}, want) {
+			return errors.New("--state must be pending, running, retrying, done or failed")
 		}
 		return a.withQueue(func(co *aio.Co, q *queue.Queue) error {
+			running, err := q.Running(co)
+			if err != nil {
+				return err
+			}
 			jobs, err := selectJobs(co, q, *batch, nil)
 			if err != nil {
 				return err
+			}
+			for i, j := range jobs {
+				if live, ok := running[j.Key()]; ok && !j.Last.State.Final() && !j.Last.Started.Equal(live.Started) {
+					jobs[i] = asRunning(j, live)
+				}
 			}
 			jobs = slices.DeleteFunc(jobs, func(j job.Job) bool { return want != "" && j.Last.State != want })
 			a.console.Print(func(w io.Writer) error {
@@ -50,6 +60,14 @@ func lsCommand(a *app) *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+func asRunning(j job.Job, live queue.Live) job.Job {
+	j.Last = job.Result{
+		State: job.Running, Failures: j.Last.Failures, Host: live.Host,
+		Started: live.Started, Seconds: max(time.Since(live.Started), 0).Seconds(),
+	}
+	return j
 }
 
 // An entry is a job as --json shows it.

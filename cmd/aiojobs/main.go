@@ -71,7 +71,7 @@ do its work, and 128 plus the signal's number if a signal left jobs unfinished.`
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	a := newApp(root)
-	root.AddCommand(runCommand(a), submitCommand(a), workCommand(a), lsCommand(a), logsCommand(a), retryCommand(a))
+	root.AddCommand(runCommand(a), submitCommand(a), workCommand(a), lsCommand(a), logsCommand(a), cancelCommand(a), retryCommand(a))
 	return root
 }
 

@@ -7,6 +7,7 @@ import (
 	"log"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -15,6 +16,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/aio-go/aio/cmd/aiojobs/internal/machine"
 )
 
 // serve is the main function of a NATS server.
@@ -168,13 +171,15 @@ func TestAHandedBackJobGoesToAnotherWorkerAtOnce(t *testing.T) {
 func TestALateFailureDoesNotUndoASuccess(t *testing.T) {
 	p := newProject(t)
 	p.useServer("1s")
-	p.write("jobs", "test -e pids || { "+waitsForGo+"; exit 1; }")
+	p.write("jobs", "test -e pids || { echo $AIOJOBS_MARK >claim; "+waitsForGo+"; exit 1; }")
 	slow := p.aiojobs("run jobs -j 1").start()
 	p.awaitWords("pids", 1)
 	slow.signal(syscall.SIGSTOP)
+	// Without the claim, the next worker is as good as on another machine.
+	p.must(os.Remove(filepath.Join(machine.LockDir(), p.words("claim")[0])))
 	p.run("work --until-empty", 0, "1 done")
 	p.write("go")
-	slow.signal(syscall.SIGCONT).exits(0, "exit status 1", "1 done, 0 failed")
+	slow.signal(syscall.SIGCONT).exits(0, "failed  ", "1 done, 0 failed")
 }
 
 func TestAClusterCarriesOnWithoutItsLeader(t *testing.T) {
@@ -222,7 +227,7 @@ func TestABrokerThatIsFullOrForeignIsExplained(t *testing.T) {
 	defer conn.Close()
 	js, err := jetstream.New(conn)
 	p.must(err)
-	_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "aiojobs-next", Metadata: map[string]string{"aiojobs.format": "2"}})
+	_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "aiojobs-next", Metadata: map[string]string{"aiojobs.format": "3"}})
 	p.must(err)
-	p.run("ls --queue next", 2, `has format "2"`)
+	p.run("ls --queue next", 2, `has format "3"`)
 }

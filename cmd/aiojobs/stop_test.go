@@ -119,7 +119,10 @@ func TestAReaderThatStallsOrLeavesCannotPreventACleanStop(t *testing.T) {
 			}
 			p.checkGone("pids")
 			p.write("go")
-			p.equal(p.run("run jobs", 0), "ended\n")
+			out := p.run("run jobs", 0, "neither printed nor stored whole")
+			if !strings.Contains(out, "ended\n") || strings.Count(out, "\n") != 100001 {
+				t.Errorf("got %d lines", strings.Count(out, "\n"))
+			}
 		})
 	}
 }
@@ -158,7 +161,7 @@ func TestAKilledSubmissionIsCompleted(t *testing.T) {
 	for _, size := range []int64{1, 300_000, 900_000} {
 		c := p.aiojobs("submit jobs").start()
 		p.eventually("the store to grow", func() bool {
-			blocks, _ := filepath.Glob(p.path(".aiojobs/jetstream/*/streams/*/msgs/1.blk"))
+			blocks, _ := filepath.Glob(p.path(".aiojobs/jetstream/*/streams/*/msgs/*.blk"))
 			info, err := os.Stat(strings.Join(blocks, ""))
 			return err == nil && info.Size() >= size
 		})
@@ -184,7 +187,7 @@ func TestAStoreThatCannotGrowIsExplainedAndLosesNoJob(t *testing.T) {
 	}
 	limited("submit jobs", 8)
 	p.run("submit jobs", 0)
-	blocks, _ := filepath.Glob(p.path(".aiojobs/jetstream/*/streams/*/msgs/1.blk"))
+	blocks, _ := filepath.Glob(p.path(".aiojobs/jetstream/*/streams/*/msgs/*.blk"))
 	info, err := os.Stat(blocks[0])
 	p.must(err)
 	limited("run jobs -j 2", int(info.Size()/512)+8)

@@ -44,3 +44,10 @@ func (a *app) sumUp(jobs []job.Job) error {
 	}
 	return nil
 }
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

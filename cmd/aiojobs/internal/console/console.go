@@ -5,6 +5,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -24,11 +25,16 @@ type Console struct {
 	Quiet bool
 
 	stdout, stderr stream
-	writes         *aiosync.Queue[func() error]
+	writes         *aiosync.Queue[*write]
 
 	// Used only by the writes, which run one at a time.
 	progress string
 	midLine  bool // a job's standard error has ended without a newline
+}
+
+type write struct {
+	do   func() error
+	done aiosync.Event
 }
 
 type stream struct {
@@ -39,40 +45,43 @@ type stream struct {
 // New returns a console on the process's own streams.
 func New() *Console {
 	open := func(f *os.File) stream { return stream{f, term.IsTerminal(int(f.Fd()))} }
-	return &Console{stdout: open(os.Stdout), stderr: open(os.Stderr), writes: aiosync.NewQueue[func() error](aiosync.Unbounded)}
+	return &Console{stdout: open(os.Stdout), stderr: open(os.Stderr), writes: aiosync.NewQueue[*write](aiosync.Unbounded)}
 }
+
+// ErrWrite is wrapped by the error of Serve.
+var ErrWrite = errors.New("cannot print")
 
 // Serve does the printing until it is cancelled or a write fails.
 func (c *Console) Serve(co *aio.Co) error {
-	for {
-		write, err := c.writes.Get(co)
+	for next := range c.writes.All(co) {
+		_, err := aio.CallOrAbandon(co, func(context.Context) (struct{}, error) { return struct{}{}, next.do() }, nil)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w: %w", ErrWrite, err)
 		}
-		_, err = aio.CallOrAbandon(co, func(context.Context) (struct{}, error) { return struct{}{}, write() }, nil)
-		if err != nil {
-			return err
-		}
+		next.done.Set()
 		c.writes.TaskDone()
 	}
+	return nil
 }
 
 // Flush suspends until everything has been printed.
 func (c *Console) Flush(co *aio.Co) { c.writes.Join(co) }
 
-// Print has write called, above the progress line.
-func (c *Console) Print(write func(stdout io.Writer) error) {
-	_ = c.writes.TryPut(func() error { // the queue has no bound, and is never closed
+// Print has fn called, above the progress line. The event is set once that has succeeded.
+func (c *Console) Print(fn func(stdout io.Writer) error) *aiosync.Event {
+	w := &write{do: func() error {
 		if c.progress != "" {
 			fmt.Fprint(c.stderr, "\r\x1b[K")
 		}
-		err := write(c.stdout)
+		err := fn(c.stdout)
 		if c.progress != "" && err == nil {
 			width, _, _ := term.GetSize(int(c.stderr.Fd()))
 			fmt.Fprint(c.stderr, shorten(c.progress, max(cmp.Or(width, 80)-1, 1)))
 		}
 		return err
-	})
+	}}
+	_ = c.writes.TryPut(w) // the queue has no bound, and is never closed
+	return &w.done
 }
 
 // Say prints a message on a line of its own.
@@ -100,25 +109,22 @@ func (c *Console) Progress(line string) {
 	})
 }
 
-// Report prints the whole output of an attempt, and then a line on how it ended. The
-// standard output of one that will be repeated is left out, so that what a pipe
-// receives has each job in it once.
-func (c *Console) Report(a *worker.Attempt) {
-	c.Print(func(io.Writer) error {
-		defer a.Close()
-		if a.Result.State.Final() {
-			if err := c.copyOutput(c.stdout, a.Stdout.Reader()); err != nil {
-				return err
-			}
-		}
-		if err := c.copyOutput(c.stderr, a.Stderr.Reader()); err != nil {
+// Output prints the output of a job, whole. The event is set once it has been written.
+func (c *Console) Output(stdout, stderr io.Reader) *aiosync.Event {
+	return c.Print(func(io.Writer) error {
+		if err := c.copyOutput(c.stdout, stdout); err != nil {
 			return err
 		}
-		if c.Quiet && a.Recorded && a.Result.State == job.Done {
-			return nil
-		}
-		return c.writeLine(describe(a))
+		return c.copyOutput(c.stderr, stderr)
 	})
+}
+
+// Report prints a line on how an attempt ended.
+func (c *Console) Report(a *worker.Attempt) {
+	if !c.Quiet || !a.Recorded || a.Result.State != job.Done {
+		line := describe(a)
+		c.Print(func(io.Writer) error { return c.writeLine(line) })
+	}
 }
 
 // copyOutput gives a pipe or a file the very bytes, and a terminal only text.

@@ -2,7 +2,6 @@ package console
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -33,36 +32,57 @@ func visible(r rune, raw string) string {
 	return raw
 }
 
-// CopyText copies lines of output so that they cannot steer a terminal. Tabs stay,
-// a carriage return ends a line, and the last line is ended.
+// CopyText copies lines of output as a [Text] writes them.
 func CopyText(dst io.Writer, src io.Reader) error {
-	in, out := bufio.NewReader(src), bufio.NewWriter(dst)
-	last := '\n'
-	for {
-		next, err := in.Peek(utf8.UTFMax)
-		if len(next) == 0 {
-			if !errors.Is(err, io.EOF) {
-				return err
-			}
-			break
-		}
-		r, size := utf8.DecodeRune(next)
-		switch {
-		case r == '\n' && last == '\r':
-		case r == '\n' || r == '\r':
-			_ = out.WriteByte('\n')
-		case r == '\t' || ' ' <= r && r <= '~':
-			_ = out.WriteByte(next[0])
-		default:
-			_, _ = out.WriteString(visible(r, string(next[:size])))
-		}
-		last = r
-		_, _ = in.Discard(size)
+	text := NewText(dst)
+	if _, err := io.Copy(text, src); err != nil {
+		return err
 	}
-	if last != '\n' && last != '\r' {
-		_ = out.WriteByte('\n')
+	return text.Close()
+}
+
+// A Text writes lines of output so that they cannot steer a terminal. Tabs stay, and a
+// carriage return ends a line.
+type Text struct {
+	out     *bufio.Writer
+	last    rune
+	partial []byte // the start of a character
+}
+
+// NewText returns a Text that writes to dst.
+func NewText(dst io.Writer) *Text { return &Text{out: bufio.NewWriter(dst), last: '\n'} }
+
+func (t *Text) Write(b []byte) (int, error) {
+	for t.partial = append(t.partial, b...); utf8.FullRune(t.partial); {
+		t.partial = t.writeRune(t.partial)
 	}
-	return out.Flush() // which returns the first error of any write
+	return len(b), t.out.Flush() // which returns the first error of any write
+}
+
+func (t *Text) writeRune(b []byte) (rest []byte) {
+	r, size := utf8.DecodeRune(b)
+	switch {
+	case r == '\n' && t.last == '\r':
+	case r == '\n' || r == '\r':
+		_ = t.out.WriteByte('\n')
+	case r == '\t' || ' ' <= r && r <= '~':
+		_ = t.out.WriteByte(b[0])
+	default:
+		_, _ = t.out.WriteString(visible(r, string(b[:size])))
+	}
+	t.last = r
+	return b[size:]
+}
+
+// Close ends the last line.
+func (t *Text) Close() error {
+	for len(t.partial) > 0 {
+		t.partial = t.writeRune(t.partial)
+	}
+	if t.last != '\n' && t.last != '\r' {
+		t.writeRune([]byte{'\n'})
+	}
+	return t.out.Flush()
 }
 
 // shorten cuts s down to width characters.

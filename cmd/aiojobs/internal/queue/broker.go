@@ -2,71 +2,93 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/job"
+	"github.com/aio-go/aio/cmd/aiojobs/internal/worker"
 )
 
-// How long one fetch waits for a job. A fetch is never cancelled, since that would
-// strand a job that is on its way, so this is also how late a stop can be noticed.
+// How long one fetch waits for a job. A fetch is seen through, since a job may be on its
+// way, so this is also how late a stop can be noticed.
 const (
 	localPoll  = 20 * time.Millisecond
 	sharedPoll = 500 * time.Millisecond
 )
+
+const consumerName = "workers"
 
 // A Broker lends the jobs of a queue to the workers of one loop.
 type Broker struct {
 	// UntilEmpty makes Get end when every job is finished, instead of waiting for more.
 	UntilEmpty bool
 
-	q        *Queue
-	consumer jetstream.Consumer
-	lease    time.Duration
-	poll     time.Duration
-	loans    map[uint64]loan // by ticket
-	idle     aiosync.Mutex   // held by the one worker that waits at the server
-	closed   bool
+	q      *Queue
+	scope  Scope
+	lease  time.Duration
+	poll   time.Duration
+	idle   aiosync.Mutex // held by the one worker that waits at the server
+	closed bool
+
+	loans   map[job.Key]*loan
+	delayed map[job.Key]*loan // released to wait for a retry
+	owed    []*loan           // whose release the server has not confirmed
 }
 
-type loan struct {
-	job    job.Job
-	reply  string // where the server takes acknowledgements
-	result uint64 // the sequence of the job's result when it was lent
+// A Scope says which jobs the embedded queue lends. A shared one lends any.
+type Scope struct {
+	First uint64 // the ticket to start at
+	Batch string // of those up to Mark, only this batch's; or all, if it is empty
+	Mark  uint64
 }
 
-// Broker returns a broker for the queue. On a shared queue it lends any job. The
-// embedded one lends those of batch, or of all if that is empty, from ticket first on.
-func (q *Queue) Broker(co *aio.Co, batch string, first uint64) (*Broker, error) {
-	b := &Broker{q: q, poll: sharedPoll, loans: make(map[uint64]loan)}
+// Broker returns a broker for the queue.
+func (q *Queue) Broker(co *aio.Co, scope Scope) (*Broker, error) {
+	b := &Broker{q: q, poll: sharedPoll, loans: make(map[job.Key]*loan), delayed: make(map[job.Key]*loan)}
+	if !q.Shared() {
+		b.scope, b.poll = scope, localPoll
+	}
 	var err error
-	if b.lease, err = time.ParseDuration(q.stream.CachedInfo().Config.Metadata[leaseKey]); err != nil {
-		return nil, fmt.Errorf("the queue's lease: %w", err)
+	b.lease, err = ask(co, q, briefly, "joining the queue", b.join)
+	return b, err
+}
+
+// join makes the consumer if it is not there, and returns the queue's lease.
+func (b *Broker) join(ctx context.Context) (time.Duration, error) {
+	stream, err := b.q.js.Stream(ctx, b.q.streamName())
+	if err != nil {
+		return 0, err
+	}
+	if err := checkFormat(stream); err != nil {
+		return 0, err
+	}
+	lease, err := time.ParseDuration(stream.CachedInfo().Config.Metadata[leaseKey])
+	if err != nil {
+		return 0, fatal{fmt.Errorf("the queue's lease: %w", err)}
 	}
 	config := jetstream.ConsumerConfig{
-		Durable:       "workers",
-		FilterSubject: q.filter("", jobKind),
-		AckWait:       b.lease,
+		Durable:       consumerName,
+		FilterSubject: b.q.filter("", jobKind),
+		AckWait:       lease,
 		MaxDeliver:    -1, // it would count hand-backs too
 		MaxAckPending: -1, // it would count jobs that wait for a retry too
 	}
-	if !q.Shared() {
+	if !b.q.Shared() {
 		// No other process has a loan, so a consumer that starts from nothing offers
 		// at once the jobs of one that was killed.
-		b.poll = localPoll
-		config.Durable, config.FilterSubject, config.MemoryStorage = "", q.filter(batch, jobKind), true
-		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, max(first, 1)
+		config.Durable, config.Name, config.MemoryStorage = "", consumerName, true
+		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, max(b.scope.First, 1)
 		config.InactiveThreshold = forever / 2
 	}
-	b.consumer, err = ask(co, q, briefly, "joining the queue", func(ctx context.Context) (jetstream.Consumer, error) {
-		return q.stream.CreateOrUpdateConsumer(ctx, config)
-	})
-	return b, err
+	_, err = stream.CreateOrUpdateConsumer(ctx, config)
+	return lease, err
 }
 
 // Close makes Get lend no more jobs.
@@ -75,7 +97,7 @@ func (b *Broker) Close() { b.closed = true }
 // Get suspends until it has an unfinished job, and returns [io.EOF] after Close or,
 // with UntilEmpty, when there will be no more.
 //
-// If cancelled, Get waits for the fetch in progress, and returns the job if one comes.
+// If cancelled, Get waits for the fetch in progress, and hands back any job that comes.
 func (b *Broker) Get(co *aio.Co) (job.Job, error) {
 	l, err := b.take(co, 0)
 	if l == nil && err == nil {
@@ -96,154 +118,141 @@ func (b *Broker) Get(co *aio.Co) (job.Job, error) {
 // take returns nil if no job to run comes within wait.
 func (b *Broker) take(co *aio.Co, wait time.Duration) (*loan, error) {
 	for {
-		l, err := persist(co, b.q, forever, "fetching a job", func() (*loan, error) {
-			if b.closed {
-				return nil, fatal{io.EOF}
+		msg, err := insist(co, b, func(timeout time.Duration) (*nats.Msg, error) {
+			if err := b.repay(co, timeout); err != nil {
+				return nil, err
 			}
-			return aio.Call(co, func(ctx context.Context) (*loan, error) { return b.fetch(ctx, wait) })
+			lease := b.lease
+			return aio.Call(co, func(ctx context.Context) (*nats.Msg, error) { return b.fetch(ctx, wait, timeout, lease) })
 		})
-		if l == nil || err != nil {
+		if msg == nil || err != nil {
 			return nil, err
 		}
-		if _, running := b.loans[l.job.Ticket]; running {
-			continue // its lease ran out while the broker was away
+		m, _, err := unpack(msg)
+		if err != nil {
+			return nil, err
 		}
-		b.loans[l.job.Ticket] = *l
-		if !b.closed && !l.job.Last.State.Final() {
-			return l, nil
+		l := &loan{job: decodeJob(m), reply: msg.Reply}
+		if running := b.loans[l.job.Key()]; running != nil {
+			running.reply = l.reply // its lease ran out while the broker was away
+			continue
 		}
-		_ = co.Cleanup(2*requestTimeout, func() error { // Release reports its own failure
-			b.Release(co, l.job, l.job.Last.State, 0)
-			return nil
-		})
+		delete(b.delayed, l.job.Key())
+		b.loans[l.job.Key()] = l
+		if due, err := b.due(co, l); due || err != nil {
+			return l, err
+		}
 	}
+}
+
+// due reads a job's result, and releases the job unless it is to run now.
+func (b *Broker) due(co *aio.Co, l *loan) (due bool, err error) {
+	defer func() {
+		if !due {
+			worker.HandBack(co, b, l.job, time.Until(l.job.Last.RetryAt))
+		}
+	}()
+	if s := b.scope; s.Batch != "" && l.job.Batch != s.Batch && l.job.Ticket <= s.Mark {
+		l.dropped = true
+		return false, nil
+	}
+	j := l.job
+	last, err := insist(co, b, func(timeout time.Duration) (record, error) {
+		return once(co, b.q, timeout, func(ctx context.Context) (record, error) { return b.q.lastResult(ctx, j) })
+	})
+	last.applyTo(&l.job)
+	return err == nil && !b.closed && !l.dropped && !l.job.Last.State.Final() && time.Until(l.job.Last.RetryAt) <= 0, err
+}
+
+// insist tries until the broker answers, or b is closed. It joins the queue again if that
+// has been made anew.
+func insist[T any](co *aio.Co, b *Broker, try func(timeout time.Duration) (T, error)) (T, error) {
+	failed := false
+	return persist(co, b.q, forever, "fetching a job", func(timeout time.Duration) (v T, err error) {
+		if b.closed {
+			return v, fatal{io.EOF}
+		}
+		if failed {
+			err = b.rejoin(co, timeout)
+		}
+		if err == nil {
+			v, err = try(timeout)
+		}
+		failed = true
+		switch gone := errors.Is(err, jetstream.ErrStreamNotFound); {
+		case gone && b.UntilEmpty:
+			err = fatal{fmt.Errorf("the queue %q has been removed from the server, with its jobs", b.q.cfg.Name)}
+		case gone, errors.Is(err, jetstream.ErrConsumerNotFound):
+			err = errQueueGone
+		}
+		return v, err
+	})
+}
+
+var errQueueGone = errors.New("the queue is gone, until something is submitted")
+
+func (b *Broker) rejoin(co *aio.Co, timeout time.Duration) error {
+	lease, err := once(co, b.q, timeout, func(ctx context.Context) (time.Duration, error) {
+		if _, err := b.left(ctx); !errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return 0, err
+		}
+		return b.join(ctx)
+	})
+	if err == nil && lease > 0 {
+		b.lease = lease
+	}
+	return err
 }
 
 // fetch takes one job, and no more: any that it held in reserve would be stranded.
-func (b *Broker) fetch(ctx context.Context, wait time.Duration) (l *loan, err error) {
-	defer func() {
-		if err != nil && ctx.Err() != nil {
-			err = ctx.Err() // a worker that is stopping has no use for a reason to retry
-		}
-	}()
-	var batch jetstream.MessageBatch
-	if wait > 0 {
-		batch, err = b.consumer.Fetch(1, jetstream.FetchMaxWait(wait))
+func (b *Broker) fetch(ctx context.Context, wait, timeout, lease time.Duration) (*nats.Msg, error) {
+	p, err := b.q.pull(consumerName, pullRequest{Batch: 1, Expires: wait, NoWait: wait == 0})
+	if err != nil {
+		return nil, err
+	}
+	msg, err := p.next(ctx, wait+timeout)
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		msg, err = p.next(context.WithoutCancel(ctx), wait+minTimeout)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		go returnLate(p, lease)
 	} else {
-		batch, err = b.consumer.FetchNoWait(1)
+		p.close()
 	}
-	if err != nil {
-		return nil, err
+	if err != nil && ctx.Err() != nil {
+		err = ctx.Err() // a worker that is stopping has no use for a reason to retry
 	}
-	msg, ok := <-batch.Messages()
-	if !ok {
-		return nil, batch.Error()
-	}
-	m, _, err := unpack(msg)
-	if err != nil {
-		return nil, err
-	}
-	l = &loan{job: decodeJob(m), reply: msg.Reply()}
-	last, err := b.q.lastResult(context.WithoutCancel(ctx), l.job)
-	if err != nil {
-		_ = msg.Nak() // if this is lost too, the lease runs out
-		return nil, err
-	}
-	l.result = last.sequence
-	last.applyTo(&l.job)
-	return l, nil
+	return msg, err
 }
 
-// closeIfEmpty is also what notices a frozen broker, to which a fetch just gets no job.
+// returnLate hands back a job that comes after its fetch was given up.
+func returnLate(p *pull, lease time.Duration) {
+	defer p.close()
+	if msg, _ := p.next(context.Background(), lease); msg != nil {
+		_ = msg.Respond([]byte(nak)) // if this is lost too, the lease runs out
+	}
+}
+
 func (b *Broker) closeIfEmpty(co *aio.Co) error {
-	left, err := persist(co, b.q, forever, "fetching a job", func() (int, error) {
-		if b.closed {
-			return 0, fatal{io.EOF}
-		}
-		return b.Left(co)
-	})
-	if err == nil && left == 0 && b.UntilEmpty {
+	if !b.UntilEmpty {
+		return nil
+	}
+	left, err := insist(co, b, func(timeout time.Duration) (int, error) { return b.Left(co, timeout) })
+	if err == nil && left == 0 {
 		b.Close()
 	}
 	return err
 }
 
 // Left asks once how many jobs are waiting or running, here or elsewhere.
-func (b *Broker) Left(co *aio.Co) (int, error) {
-	return aio.CallOrAbandon(co, func(ctx context.Context) (int, error) {
-		// Not b.consumer.Info, which writes to what the fetches read.
-		known := b.consumer.CachedInfo()
-		now, err := b.q.js.Consumer(ctx, known.Stream, known.Name)
-		if err != nil {
-			return 0, err
-		}
-		return int(now.CachedInfo().NumPending) + now.CachedInfo().NumAckPending, nil
-	}, func(int, error) {})
+func (b *Broker) Left(co *aio.Co, timeout time.Duration) (int, error) {
+	return once(co, b.q, timeout, b.left)
 }
 
-// KeepAlive renews the lease of j until it is cancelled.
-func (b *Broker) KeepAlive(co *aio.Co, j job.Job) {
-	reply := b.loans[j.Ticket].reply
-	for range co.Every(b.lease / 4) {
-		// A beat that fails is made up for by the next.
-		_, _ = aio.CallOrAbandon(co, func(context.Context) (struct{}, error) {
-			return struct{}{}, b.q.conn.Publish(reply, []byte("+WPI"))
-		}, func(struct{}, error) {})
+func (b *Broker) left(ctx context.Context) (int, error) {
+	now, err := b.q.js.Consumer(ctx, b.q.streamName(), consumerName)
+	if err != nil {
+		return 0, err
 	}
-}
-
-// Record suspends until the result is stored, however long the broker is away. If
-// the job has run twice, a success outranks a failure, and that a hand-back.
-func (b *Broker) Record(co *aio.Co, j job.Job, r job.Result, out job.Output) error {
-	expected := b.loans[j.Ticket].result
-	return tell(co, b.q, forever, "storing a result", func(ctx context.Context) error {
-		msg, err := b.q.encodeResult(j, r, out)
-		if err != nil {
-			return fatal{err}
-		}
-		if _, err = b.q.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(expected)); !conflict(err) {
-			return err
-		}
-		other, err := b.q.lastResult(ctx, j)
-		if err != nil || other.outranks(j, r) {
-			return err
-		}
-		_, err = b.q.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(other.sequence))
-		return err
-	})
-}
-
-func (r record) outranks(j job.Job, ours job.Result) bool {
-	if r.Ticket != j.Ticket {
-		return r.Ticket > j.Ticket
-	}
-	return r.State == job.Done || r.State == job.Failed && ours.State != job.Done
-}
-
-// Release acknowledges j if state is final, and otherwise has it offered again after
-// delay. It waits briefly for a remote server to confirm that; failing that, the lease
-// runs out, and the job's result decides whether it runs again.
-func (b *Broker) Release(co *aio.Co, j job.Job, state job.State, delay time.Duration) {
-	reply := b.loans[j.Ticket].reply
-	delete(b.loans, j.Ticket) // first, since the job may be back before the confirmation
-	body := "-NAK"
-	if state.Final() {
-		body = "+ACK"
-	} else if delay > 0 {
-		body = fmt.Sprintf(`-NAK {"delay":%d}`, delay)
-	}
-	if !b.q.Shared() {
-		_ = b.q.conn.Publish(reply, []byte(body)) // inside the process it is neither lost nor held up
-		return
-	}
-	// Not the client's Nak, which reports success without hearing from the server.
-	err := co.Timeout(requestTimeout, func() error {
-		return tell(co, b.q, forever, "releasing a job", func(ctx context.Context) error {
-			_, err := b.q.conn.RequestWithContext(ctx, reply, []byte(body))
-			return err
-		})
-	})
-	if err != nil && !state.Final() {
-		b.q.cfg.Warn("could not hand job %s back (%v); it returns to the queue within %v", j.ShortID(), explain(err), b.lease)
-	}
+	return int(now.CachedInfo().NumPending) + now.CachedInfo().NumAckPending, nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -12,23 +13,29 @@ import (
 )
 
 // This file is the format of a queue, which docs/aiojobs.md describes. Users' text
-// goes into a subject only as a digest, and into a header only as JSON.
+// goes into a subject only as a digest, and into a header only quoted.
 const (
-	format = "1"
+	// A queue takes the later format only when it gets a job with a shell of its own,
+	// which an aiojobs that knows only the earlier would run with /bin/sh.
+	plainFormat = "1"
+	shellFormat = "2"
 
 	formatKey = "aiojobs.format"
 	leaseKey  = "aiojobs.lease"
 
-	batchHeader  = "Aiojobs-Batch"
-	resultHeader = "Aiojobs-Result"
+	batchHeader   = "Aiojobs-Batch"
+	shellHeader   = "Aiojobs-Shell"
+	dirHeader     = "Aiojobs-Dir"
+	projectHeader = "Aiojobs-Project"
+	resultHeader  = "Aiojobs-Result"
 
 	jobKind    = "job"
 	resultKind = "result"
 )
 
-func wrongFormat(what, found string) error {
-	return fmt.Errorf("%s has format %q, and this aiojobs reads only format %s; use the aiojobs that made it", what, found, format)
-}
+const streamPrefix = "aiojobs-"
+
+func (q *Queue) streamName() string { return streamPrefix + q.cfg.Name }
 
 func (q *Queue) prefix() string { return "aiojobs." + q.cfg.Name }
 
@@ -46,15 +53,41 @@ func (q *Queue) subject(j job.Job, kind string) string {
 
 func idOf(subject string) string { return strings.Split(subject, ".")[3] }
 
+// paths are the headers of a job that hold any bytes, as JSON cannot.
+func paths(j *job.Job) map[string]*string {
+	return map[string]*string{shellHeader: &j.Shell, dirHeader: &j.Place.Dir, projectHeader: &j.Place.Project}
+}
+
 func (q *Queue) encodeJob(j job.Job) *nats.Msg {
 	batch, _ := json.Marshal(j.Batch) // a string always can be
-	return &nats.Msg{Subject: q.subject(j, jobKind), Header: nats.Header{batchHeader: {string(batch)}}, Data: []byte(j.Command)}
+	header := nats.Header{batchHeader: {string(batch)}}
+	for name, path := range paths(&j) {
+		if *path != "" {
+			header.Set(name, strconv.QuoteToASCII(*path))
+		}
+	}
+	return &nats.Msg{Subject: q.subject(j, jobKind), Header: header, Data: []byte(j.Command)}
 }
 
 func decodeJob(m message) job.Job {
 	j := job.Job{ID: idOf(m.Subject), Command: string(m.Data), Ticket: m.Sequence, Last: job.Result{State: job.Pending}}
 	_ = json.Unmarshal([]byte(m.Header.Get(batchHeader)), &j.Batch) // without one, the batch has no name
+	for name, path := range paths(&j) {
+		*path, _ = strconv.Unquote(m.Header.Get(name))
+	}
 	return j
+}
+
+// headroom is for the headers that are added to a message as it is sent.
+const headroom = 200
+
+// room returns how many bytes the server allows a message beyond those that msg has.
+func (q *Queue) room(msg *nats.Msg) int {
+	limit := int(q.conn.MaxPayload())
+	if own := int(q.stream.CachedInfo().Config.MaxMsgSize); own > 0 {
+		limit = min(limit, own)
+	}
+	return limit - headroom - msg.Size()
 }
 
 // A record is the header of a result. The body is the tail of the standard output,
@@ -70,16 +103,27 @@ type record struct {
 	body     []byte
 }
 
+// encodeResult keeps as much of the output as the server allows.
 func (q *Queue) encodeResult(j job.Job, r job.Result, out job.Output) (*nats.Msg, error) {
-	header, err := json.Marshal(record{
-		Result: r, Ticket: j.Ticket,
-		StdoutBytes: len(out.Stdout.Data), StdoutDropped: out.Stdout.Dropped, StderrDropped: out.Stderr.Dropped,
-	})
-	return &nats.Msg{
-		Subject: q.subject(j, resultKind),
-		Header:  nats.Header{resultHeader: {string(header)}},
-		Data:    slices.Concat(out.Stdout.Data, out.Stderr.Data),
-	}, err
+	for {
+		header, err := json.Marshal(record{
+			Result: r, Ticket: j.Ticket,
+			StdoutBytes: len(out.Stdout.Data), StdoutDropped: out.Stdout.Dropped, StderrDropped: out.Stderr.Dropped,
+		})
+		msg := &nats.Msg{Subject: q.subject(j, resultKind), Header: nats.Header{resultHeader: {string(header)}}}
+		size, room := len(out.Stdout.Data)+len(out.Stderr.Data), q.room(msg)
+		if size <= max(room, 0) {
+			msg.Data = slices.Concat(out.Stdout.Data, out.Stderr.Data)
+			return msg, err
+		}
+		out = out.Within(room)
+	}
+}
+
+// Holds reports whether a result was stored with the whole of its output.
+func (q *Queue) Holds(j job.Job, r job.Result, out job.Output) bool {
+	msg, err := q.encodeResult(j, r, out)
+	return err == nil && int64(len(msg.Data)) == out.Stdout.End()+out.Stderr.End()
 }
 
 func decodeResult(m message) (record, error) {
@@ -98,9 +142,13 @@ func (r record) output() job.Output {
 	}
 }
 
-// applyTo makes r the last result of j, if it was made under j's ticket.
+// counts reports whether r was made under j's ticket. One that is older than j is from a
+// queue that had the same name and gave out the same ticket.
+func (r record) counts(j job.Job) bool { return r.Ticket == j.Ticket && r.sequence > j.Ticket }
+
+// applyTo makes r the last result of j, if it counts.
 func (r record) applyTo(j *job.Job) {
-	if r.Ticket == j.Ticket {
+	if j.Revision = r.sequence; r.counts(*j) {
 		j.Last = r.Result
 	}
 }

@@ -7,10 +7,6 @@ package queue
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/url"
-	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +14,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/cmd/aiojobs/internal/store"
 )
+
+// DefaultName is the name of the embedded queue, and of a shared one that is given none.
+const DefaultName = "default"
 
 // Config says where a queue is.
 type Config struct {
@@ -31,20 +31,29 @@ type Config struct {
 	Lease    time.Duration // of a new queue
 
 	Create bool
+	Work   bool // the process is to run jobs, as only one at a time may of a store's
 	Warn   func(format string, args ...any)
 }
 
 // A Queue is an open queue. Its methods that take a Co suspend for the broker, and
 // leave the queue consistent wherever they are cancelled.
 type Queue struct {
-	cfg    Config
-	local  *embedded // nil with a URL
-	conn   *nats.Conn
-	js     jetstream.JetStream
-	stream jetstream.Stream
-	denied atomic.Pointer[error] // the latest of the broker's refusals of permission
-	broken error                 // the embedded store's failure, after which nothing is tried
-	away   bool                  // whether the user has been told that the broker does not answer
+	cfg     Config
+	store   *store.Store // nil with a URL
+	release func() error // of the store's worker
+	conn    *nats.Conn
+	closed  chan struct{} // once conn is, for good
+	meter   meter
+	js      jetstream.JetStream
+	stream  jetstream.Stream
+
+	timeout time.Duration         // of the next request; it follows the link's speed
+	denied  atomic.Pointer[error] // the latest of the broker's refusals of permission
+	broken  error                 // the embedded store's failure, after which nothing is tried
+	away    bool                  // whether the user has been told that the broker does not answer
+
+	sound bool                  // the store holds all that its receipts say
+	lost  map[string]store.Loss // by batch
 }
 
 // Open connects to the broker, or starts the embedded one.
@@ -56,107 +65,43 @@ func Open(co *aio.Co, cfg Config) (*Queue, error) {
 			q.Close(co)
 		}
 	}()
-	_, err := aio.Call(co, func(context.Context) (struct{}, error) { return struct{}{}, q.connect() })
-	if err != nil {
-		return nil, err
-	}
-	if q.stream, err = ask(co, q, briefly, "opening the queue", q.openStream); err != nil {
+	if err := q.open(co); err != nil {
 		return nil, err
 	}
 	opened = true
 	return q, nil
 }
 
-func (q *Queue) connect() (err error) {
-	if q.cfg.URL != "" {
-		q.conn, err = q.dial()
-	} else if q.local, err = startEmbedded(q.cfg.Dir, q.cfg.Create); err == nil {
-		q.conn, err = nats.Connect("", nats.InProcessServer(q.local.server), nats.PingInterval(0), nats.ErrorHandler(q.noteError))
-	}
-	if err == nil {
-		q.js, err = jetstream.New(q.conn, jetstream.WithDefaultTimeout(requestTimeout), jetstream.WithPublishAsyncTimeout(publishTimeout))
-	}
-	return err
-}
-
-// noteError takes what the client reports on the side. Each such error also fails a
-// request, but one that was not permitted only times out.
-func (q *Queue) noteError(_ *nats.Conn, _ *nats.Subscription, err error) {
-	if errors.Is(err, nats.ErrPermissionViolation) {
-		q.denied.Store(&err)
-	}
-}
-
-func (q *Queue) dial() (*nats.Conn, error) {
-	cfg := q.cfg
-	opts := []nats.Option{
-		nats.Name("aiojobs"), nats.ErrorHandler(q.noteError),
-		nats.MaxReconnects(-1), nats.ReconnectWait(retryPause),
-		// Notice a frozen server, and move to another, in seconds and not minutes.
-		nats.PingInterval(requestTimeout), nats.FlusherTimeout(requestTimeout), nats.ReconnectOnFlusherError(),
-		// A request that has been given up must not be sent on reconnecting.
-		nats.ReconnectBufSize(-1),
-	}
-	if cfg.Creds != "" {
-		opts = append(opts, nats.UserCredentials(cfg.Creds))
-	}
-	if cfg.CA != "" {
-		opts = append(opts, nats.RootCAs(cfg.CA))
-	}
-	if cfg.Cert != "" {
-		opts = append(opts, nats.ClientCert(cfg.Cert, cfg.Key))
-	}
-	conn, err := nats.Connect(cfg.URL, opts...)
-	if bad, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("--nats is not a URL such as nats://host:4222: %w", bad.Err)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot connect to the broker at %s: %w", userinfo.ReplaceAllString(cfg.URL, ""), err)
-	}
-	return conn, nil
-}
-
-// userinfo matches the passwords and tokens in a list of URLs.
-var userinfo = regexp.MustCompile(`[^/,]*@`)
-
-func (q *Queue) openStream(ctx context.Context) (jetstream.Stream, error) {
-	name := "aiojobs-" + q.cfg.Name
-	stream, err := q.js.Stream(ctx, name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		if !q.cfg.Create {
-			return nil, fatal{fmt.Errorf("nothing has been submitted to the queue %q", q.cfg.Name)}
-		}
-		stream, err = q.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name:               name,
-			Subjects:           []string{q.prefix() + ".>"},
-			Storage:            jetstream.FileStorage,
-			Replicas:           q.replicas(),
-			MaxMsgsPerSubject:  1,
-			Discard:            jetstream.DiscardNew, // at a limit, refuse rather than drop old jobs
-			AllowAtomicPublish: !q.Shared(),
-			Metadata:           map[string]string{formatKey: format, leaseKey: q.cfg.Lease.String()},
-		})
+func (q *Queue) open(co *aio.Co) (err error) {
+	if q.Shared() {
+		err = co.Call(func(context.Context) error { return q.dial() })
+	} else {
+		err = q.attach(co)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if found := stream.CachedInfo().Config.Metadata[formatKey]; found != format {
-		return nil, fatal{wrongFormat("the stream "+name, found)}
+	if q.js, err = jetstream.New(q.conn, jetstream.WithPublishAsyncTimeout(2*maxTimeout)); err != nil {
+		return err
 	}
-	return stream, nil
+	// The host makes the stream again if it is lost, and the audit says so.
+	create := q.cfg.Create || !q.Shared()
+	hosted := q.Hosted() // a guest that is orphaned on the way opens the queue all over again
+	if q.stream, err = q.openStream(co, create); err != nil || !hosted {
+		return err
+	}
+	if err := q.audit(co); err != nil {
+		return err
+	}
+	q.store.Admit()
+	return nil
 }
 
-func (q *Queue) replicas() int {
-	switch {
-	case q.cfg.Replicas > 0:
-		return q.cfg.Replicas
-	case q.conn.ConnectedClusterName() != "":
-		return 3
-	}
-	return 1
-}
+// Shared reports whether the queue is on a server of the user's.
+func (q *Queue) Shared() bool { return q.cfg.URL != "" }
 
-// Shared reports whether other processes can use the queue meanwhile.
-func (q *Queue) Shared() bool { return q.local == nil }
+// Hosted reports whether the server is in this process, so no other is running its jobs.
+func (q *Queue) Hosted() bool { return q.store != nil && q.store.Hosted() }
 
 // Close disconnects, and stops the embedded server. All that has been confirmed is
 // on disk already, so it waits only briefly, even if cancelled.
@@ -164,8 +109,11 @@ func (q *Queue) Close(co *aio.Co) {
 	_ = co.Cleanup(time.Second, func() error {
 		_, err := aio.CallOrAbandon(co, func(context.Context) (struct{}, error) {
 			q.conn.Close()
-			if q.local != nil {
-				q.local.stop()
+			if q.store != nil {
+				q.store.Close(q.sound)
+			}
+			if q.release != nil {
+				return struct{}{}, q.release()
 			}
 			return struct{}{}, nil
 		}, nil)

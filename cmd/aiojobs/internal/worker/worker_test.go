@@ -24,6 +24,8 @@ type world struct {
 	results map[string]job.Result
 
 	latency   time.Duration
+	reading   time.Duration // of an output
+	clearing  time.Duration // of what an earlier attempt has left
 	recordErr error
 
 	running   int
@@ -35,13 +37,13 @@ type world struct {
 // newWorld returns a pool for jobs whose commands are how long they take.
 func newWorld(t *testing.T, commands ...string) (*world, *worker.Pool) {
 	w := &world{
-		t: t, ready: aiosync.NewQueue[job.Job](aiosync.Unbounded), left: len(commands), latency: time.Millisecond,
+		t: t, ready: aiosync.NewQueue[job.Job](aiosync.Unbounded), left: len(commands), latency: time.Millisecond, reading: time.Millisecond,
 		lent: map[string]bool{}, results: map[string]job.Result{}, completed: map[string]int{}, reported: map[string]int{},
 	}
 	for _, j := range job.List("test", commands) {
 		_ = w.ready.TryPut(j)
 	}
-	return w, &worker.Pool{Broker: w, Reporter: w, Exec: w.exec, Workers: 2, Timeout: time.Minute, Backoff: time.Second}
+	return w, &worker.Pool{Broker: w, Reporter: w, Runner: w, Workers: 2, Timeout: time.Minute, Backoff: time.Second}
 }
 
 func (w *world) Get(co *aio.Co) (job.Job, error) {
@@ -91,9 +93,18 @@ func (w *world) Report(a *worker.Attempt) {
 	a.Close()
 }
 
-func (w *world) Flush(co *aio.Co) { co.Yield() }
+func (w *world) Show(co *aio.Co, a *worker.Attempt) {
+	co.Sleep(w.reading)
+	a.Result.Unprinted = false
+}
 
-func (w *world) exec(co *aio.Co, j job.Job, _, _ io.Writer) error {
+func (w *world) Clear(co *aio.Co, _ job.Job) error {
+	co.Sleep(w.clearing)
+	return nil
+}
+
+func (w *world) Run(co *aio.Co, j job.Job, stdout, _ io.Writer) error {
+	fmt.Fprintln(stdout, "begun")
 	d, err := time.ParseDuration(j.Command)
 	if err != nil {
 		return err
@@ -113,7 +124,7 @@ func TestCancellingThePoolAnywhereLosesAndRepeatsNothing(t *testing.T) {
 		if _, err := aiotest.Target(co, pool.Run).Await(co); err != nil && !errors.Is(err, aio.ErrCancelled) {
 			return err
 		}
-		if len(w.lent) > 0 || w.running > 0 || pool.Running() > 0 {
+		if len(w.lent) > 0 || w.running > 0 || len(pool.Running()) > 0 {
 			t.Errorf("%d jobs were not handed back, and %d are running", len(w.lent), w.running)
 		}
 
@@ -193,4 +204,47 @@ func TestTroubleThatIsNotTheJobsFaultStopsThePoolAndFailsNoJob(t *testing.T) {
 			return nil
 		})
 	}
+}
+
+func onlyJob(command string) job.Job { return job.List("test", []string{command})[0] }
+
+func TestAStalledReaderLeavesTheJobDoneAndItsOutputOwed(t *testing.T) {
+	aiotest.Run(t, func(t *testing.T, co *aio.Co) error {
+		w, pool := newWorld(t, "1s")
+		w.reading = time.Hour
+		_ = co.Timeout(10*time.Second, func() error { return pool.Run(co) })
+		if r := w.results[onlyJob("1s").ID]; r.State != job.Done || !r.Unprinted {
+			t.Errorf("got %+v", r)
+		}
+		return nil
+	})
+}
+
+func TestACancelledJobFailsAndIsNotRetried(t *testing.T) {
+	for _, clearing := range []time.Duration{0, time.Hour} {
+		aiotest.Run(t, func(t *testing.T, co *aio.Co) error {
+			w, pool := newWorld(t, "50s")
+			pool.Retries, w.clearing = 3, clearing
+			j := onlyJob("50s")
+			co.After(time.Second, func() { pool.Cancel(j.Key()) })
+			err := pool.Run(co)
+			if r := w.results[j.ID]; r.State != job.Failed || r.Reason != job.Cancelled || r.Took() > time.Second {
+				t.Errorf("got %+v", r)
+			}
+			return err
+		})
+	}
+}
+
+func TestATimeoutCountsNeitherAPauseNorTheClearing(t *testing.T) {
+	aiotest.Run(t, func(t *testing.T, co *aio.Co) error {
+		w, pool := newWorld(t, "24h")
+		w.clearing = 2 * time.Minute
+		co.After(150*time.Second, func() { co.After(time.Hour, pool.Pause()) })
+		err := pool.Run(co)
+		if r := w.results[onlyJob("24h").ID]; r.Took() != w.clearing+time.Hour+pool.Timeout {
+			t.Errorf("got %+v", r)
+		}
+		return err
+	})
 }

@@ -1,0 +1,101 @@
+// Package machine runs jobs on this machine, and never beside an earlier attempt.
+//
+// Each process of a job bears the job's mark, in its environment and as an open file, so
+// it is found even after it has left its process group and lost its parent. Where there
+// can be several workers, each claims a job by locking a file that has the mark's name.
+package machine
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/cmd/aiojobs/internal/job"
+	"github.com/aio-go/aio/cmd/aiojobs/internal/worker"
+)
+
+// busyDelay is how soon a job is offered again while another worker here runs it.
+const busyDelay = 250 * time.Millisecond
+
+// A Machine is the runner of one pool, and stands between it and its broker.
+type Machine struct {
+	worker.Broker
+	Config
+
+	claims   map[string]*claim // by the job's ID
+	marks    map[string]bool   // that some process bore
+	surveyed time.Time         // at this time
+}
+
+// Config says whose jobs a machine runs.
+type Config struct {
+	Queue   string // tells its jobs from those of another queue that have the same IDs
+	Shared  bool   // whether other workers may have jobs of it
+	Project string // where the store's parent is now
+}
+
+type claim struct {
+	mark string
+	lock *flock.Flock // if the queue is shared
+
+	// Processes of an earlier attempt, or of this one, may be alive. The lock's file
+	// then stays, to tell the next worker.
+	dirty bool
+}
+
+// New returns a machine for the jobs of a broker.
+func New(broker worker.Broker, config Config) *Machine {
+	return &Machine{Broker: broker, Config: config, claims: make(map[string]*claim)}
+}
+
+// Get is the broker's, but passes over a job that a live worker here has claimed.
+func (m *Machine) Get(co *aio.Co) (job.Job, error) {
+	for {
+		j, err := m.Broker.Get(co)
+		if err != nil {
+			return j, err
+		}
+		claimed, err := m.claim(j)
+		if claimed {
+			return j, nil
+		}
+		worker.HandBack(co, m.Broker, j, busyDelay)
+		if err != nil {
+			return j, fmt.Errorf("claiming job %s: %w", j.ShortID(), err)
+		}
+	}
+}
+
+func (m *Machine) claim(j job.Job) (claimed bool, err error) {
+	if m.claims[j.ID] != nil {
+		return false, nil
+	}
+	c := &claim{mark: job.Digest(m.Queue + "\x00" + j.ID)}
+	if m.Shared {
+		if c.lock, c.dirty, err = tryLock(filepath.Join(LockDir(), c.mark)); c.lock == nil {
+			return false, err
+		}
+	}
+	m.claims[j.ID] = c
+	return true, nil
+}
+
+// Release gives up the claim, and then the job.
+func (m *Machine) Release(co *aio.Co, j job.Job, state job.State, delay time.Duration) {
+	c := m.claims[j.ID]
+	delete(m.claims, j.ID)
+	if c.dirty {
+		m.surveyed = time.Time{}
+	}
+	if c.lock != nil {
+		if !c.dirty {
+			_ = os.Remove(c.lock.Path()) // one that stays costs the next attempt a search
+		}
+		_ = c.lock.Unlock()
+	}
+	m.Broker.Release(co, j, state, delay)
+}

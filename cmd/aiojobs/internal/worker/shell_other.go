@@ -1,9 +1,0 @@
-//go:build !unix
-
-package worker
-
-import "syscall"
-
-const shell = "sh"
-
-func shellAttr() *syscall.SysProcAttr { return nil }
