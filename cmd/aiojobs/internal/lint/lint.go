@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -46,7 +47,7 @@ func New(shell string, here bool, store string) (*Checker, error) {
 	if !known && name != "sh" {
 		return nil, fmt.Errorf("--shell must be sh, dash, ash, bash, ksh, mksh or zsh, or the path of one, and not %s", shell)
 	}
-	c := &Checker{shell: shell, parser: syntax.NewParser(syntax.Variant(lang))}
+	c := &Checker{shell: shell, parser: syntax.NewParser(syntax.Variant(lang), syntax.KeepComments(true))}
 	if lang == syntax.LangPOSIX {
 		c.bash = syntax.NewParser(syntax.Variant(syntax.LangBash))
 	}
@@ -71,7 +72,14 @@ func dialect(names []string) (lang syntax.LangVariant, known bool) {
 // Check returns what is wrong with a command, if anything.
 func (c *Checker) Check(command string) error {
 	// A shell takes any bytes, and the parser only UTF-8.
-	text := strings.ToValidUTF8(command, "_") + "\n"
+	text := strings.ToValidUTF8(command, "_")
+	if bare := strings.TrimRight(text, `\`); (len(text)-len(bare))%2 == 1 {
+		if file, err := c.parser.Parse(strings.NewReader(bare), ""); err != nil || !endsInComment(file, bare) {
+			return errors.New("a backslash at the end; a job cannot go on to the next line, so join the two")
+		}
+		text = bare
+	}
+	text += "\n"
 	file, err := c.parser.Parse(strings.NewReader(text), "")
 	if foreign, ok := errors.AsType[syntax.LangError](err); ok {
 		return c.misread(foreign.Feature)
@@ -95,13 +103,16 @@ func (c *Checker) Check(command string) error {
 	if hasHereDocument(file) {
 		return errors.New("not a whole command: a here-document needs the lines after it. Each line is a job by itself")
 	}
-	if endsInBackground(file.Stmts) {
-		return errors.New("it ends in &, so it would count as done before it had run; leave that out, since jobs run side by side anyway")
+	misuse := c.store.check(file) // of the line as it was written
+	openEvals(file, c.parser)
+	if abandonsWork(file) {
+		return errors.New("it ends in &, or has an & with no wait after it in the same shell, so it would count as done before it had run; " +
+			"leave the & out, since jobs run side by side anyway, or wait for the work, or kill it")
 	}
 	if what := idleChange(file.Stmts); what != "" {
 		return fmt.Errorf("%s changes only this line's own shell, and no other job; join it with && to each command that needs it, or put the steps in a script", what)
 	}
-	return cmp.Or(bashism, c.store.check(file))
+	return cmp.Or(bashism, misuse)
 }
 
 func (c *Checker) misread(feature string) error {
@@ -117,13 +128,25 @@ func (c *Checker) misread(feature string) error {
 func words(call *syntax.CallExpr) []string {
 	var list []string
 	for _, word := range call.Args {
-		list = append(list, flatten(word.Parts, func(string) string { return "" }))
+		list = append(list, flatten(word.Parts, noValue))
 	}
-	for len(list) > 1 && (list[0] == "command" || list[0] == "builtin") && !strings.HasPrefix(list[1], "-") {
-		list = list[1:]
+	for len(list) > 1 && slices.Contains(prefixes, list[0]) {
+		rest := list[1:]
+		if len(rest) > 1 && rest[0] == "-p" {
+			rest = rest[1:]
+		}
+		if strings.HasPrefix(rest[0], "-") {
+			break
+		}
+		list = rest
 	}
 	return list
 }
+
+// prefixes run the command after them, and a builtin in the same shell.
+var prefixes = []string{"command", "builtin", "time", "noglob"}
+
+func noValue(string) string { return "" }
 
 // flatten removes quotes, and looks up the variables.
 func flatten(parts []syntax.WordPart, lookUp func(name string) string) string {
