@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,7 +15,6 @@ import (
 	"github.com/aio-go/aio/cmd/aiojobs/internal/lint"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/machine"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/queue"
-	"github.com/aio-go/aio/cmd/aiojobs/internal/store"
 )
 
 // A batch is the jobs of one file.
@@ -25,6 +22,7 @@ type batch struct {
 	*app
 	name, shell          string
 	fresh, again, dryRun bool
+	shellGiven           func() bool
 
 	place job.Place
 	jobs  []job.Job
@@ -37,6 +35,7 @@ func newBatch(cmd *cobra.Command, a *app) *batch {
 	flags.BoolVar(&b.again, "again", false, "resume the batch if it is unfinished, and otherwise start afresh")
 	flags.BoolVar(&b.fresh, "fresh", false, "forget the batch's earlier results, and start afresh")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "check the file and print the commands that are left to run; change nothing")
+	b.shellGiven = func() bool { return flags.Changed("shell") }
 	cmd.MarkFlagsMutuallyExclusive("again", "fresh")
 	return b
 }
@@ -119,40 +118,61 @@ func isDescriptor(path string) bool {
 	return path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/")
 }
 
-// plan says what would make the batch in the queue consist of b's jobs, and which of
-// them would then be left to run.
-func (b *batch) plan(co *aio.Co, q *queue.Queue) (change queue.Change, left []job.Job, err error) {
+// A plan is what would make a batch in the queue consist of a file's jobs.
+type plan struct {
+	queue.Change
+	kept     []job.Job // as they are stored
+	owed     []job.Job // whose output is to be printed before they are forgotten
+	moved    int       // jobs that are enqueued again only to take their line's turn
+	reshells int       // failed jobs that are enqueued again for another shell
+}
+
+func (b *batch) plan(co *aio.Co, q *queue.Queue) (p plan, err error) {
 	stored, err := q.List(co, b.name)
 	if err != nil {
-		return change, nil, err
+		return p, err
 	}
-	finished := q.Lost(b.name) == 0 && !slices.ContainsFunc(stored, func(j job.Job) bool { return !j.Settled() })
-	if len(stored) == 0 || b.fresh || b.again && finished {
-		return queue.Change{Batch: b.name, Forget: len(stored) > 0, Enqueue: b.jobs}, b.jobs, nil
+	p.Batch, p.Withdraw = b.name, job.Without(stored, b.jobs)
+	whole := q.Lost(b.name) == 0 && (!q.InDoubt() || len(job.Without(b.jobs, stored)) == 0)
+	if len(stored) == 0 || b.fresh || b.again && whole && count(stored).left == 0 {
+		p.Forget, p.Enqueue = len(stored) > 0, b.jobs
+		if b.again {
+			p.owed = slices.DeleteFunc(stored, job.Job.Settled)
+		}
+		return p, nil
 	}
 	if err := b.checkPlace(stored); err != nil {
-		return change, nil, err
+		return p, err
 	}
-	change = queue.Change{Batch: b.name, Withdraw: job.Without(stored, b.jobs)}
-	if len(change.Withdraw) == len(stored) {
-		change.Forget = true // which is quicker
-	}
+	p.Forget = len(p.Withdraw) == len(stored) // which is quicker
 	known := job.ByID(stored)
+	var latest uint64 // of the tickets of the unfinished jobs that are kept
 	for _, j := range b.jobs {
 		old := known[j.ID]
-		switch {
-		case old == nil:
-		case old.Shell != j.Shell && old.Last.State != job.Done, !old.Last.State.Final() && b.elsewhere(*old):
-			j.Ticket = old.Ticket
-		case old.Last.State.Final():
-			continue
-		default:
-			left = append(left, j)
+		if old == nil {
+			p.Enqueue = append(p.Enqueue, j)
 			continue
 		}
-		change.Enqueue, left = append(change.Enqueue, j), append(left, j)
+		if j.Ticket = old.Ticket; !b.shellGiven() {
+			j.Shell = old.Shell
+		}
+		switch last := old.Last; {
+		case last.State == job.Failed && last.Reason != job.Cancelled && old.Shell != j.Shell:
+			p.reshells++
+		case last.State.Final():
+			p.kept = append(p.kept, *old)
+			continue
+		case old.Shell != j.Shell || b.elsewhere(*old):
+		// A new ticket would forget failures, and repeat a job that a worker has begun.
+		case q.Hosted() && last.Failures == 0 && (len(p.Enqueue) > 0 || old.Ticket < latest):
+			p.moved++
+		default:
+			p.kept, latest = append(p.kept, *old), max(latest, old.Ticket)
+			continue
+		}
+		p.Enqueue = append(p.Enqueue, j)
 	}
-	return change, left, nil
+	return p, nil
 }
 
 func (b *batch) elsewhere(j job.Job) bool {
@@ -176,48 +196,36 @@ func (b *batch) checkPlace(stored []job.Job) error {
 
 // submit returns how many jobs it has put in the queue.
 func (b *batch) submit(co *aio.Co, q *queue.Queue) (added int, err error) {
-	change, _, err := b.plan(co, q)
+	p, err := b.plan(co, q)
 	if err != nil {
 		return 0, err
 	}
-	if err := q.Apply(co, change); err != nil {
+	if err := b.printOwed(co, q, p.owed); err != nil {
 		return 0, err
 	}
-	if n := len(change.Withdraw) - count(change.Withdraw).done; n > 0 {
+	unfinished := slices.DeleteFunc(slices.Clone(p.Withdraw), func(j job.Job) bool { return j.Last.State.Final() })
+	if err := q.Apply(co, p.Change, func() error { return b.stop(co, q, unfinished, q.Recall) }); err != nil {
+		return 0, err
+	}
+	if n := len(p.Withdraw) - count(p.Withdraw).done; n > 0 {
 		b.console.Say("withdrew %s no longer in %s", plural(n, "unfinished job"), b.name)
 	}
-	return len(change.Enqueue), nil
+	if p.reshells > 0 {
+		b.console.Say("put %s back in the queue, for another --shell", plural(p.reshells, "failed job"))
+	}
+	return len(p.Enqueue) - p.moved, nil
 }
 
-// rehearse prints the commands that are left to run.
-func (b *batch) rehearse() error {
-	exists, err := true, error(nil)
-	if b.config.URL == "" {
-		if exists, err = store.Exists(b.config.Dir); err != nil {
-			return err
-		}
+// printOwed prints what is stored whole of the output of jobs that are about to start afresh.
+func (b *batch) printOwed(co *aio.Co, q *queue.Queue, owed []job.Job) error {
+	cut, err := unprintable(co, q, owed)
+	if err != nil {
+		return err
 	}
-	return b.withConsole(func(co *aio.Co) error {
-		left := b.jobs
-		if exists {
-			err := b.open(co, func(co *aio.Co, q *queue.Queue) (err error) {
-				_, left, err = b.plan(co, q)
-				return err
-			})
-			if err != nil && !errors.Is(err, queue.ErrNoQueue) {
-				return err
-			}
-		}
-		b.showDryRun(left, len(b.jobs))
-		return nil
-	})
-}
-
-func (a *app) showDryRun(left []job.Job, all int) {
-	var commands bytes.Buffer
-	for _, j := range left {
-		fmt.Fprintln(&commands, j.Command)
+	l := lineup{console: b.console, q: q, byID: make(map[string]*turn)}
+	for _, j := range job.Without(owed, cut) {
+		l.add(j)
 	}
-	a.console.Output(&commands, new(bytes.Buffer))
-	a.console.Say("a dry run: %d of %s would run", len(left), plural(all, "job"))
+	l.announce(len(l.turns))
+	return l.catchUp(co)
 }

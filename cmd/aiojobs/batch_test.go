@@ -115,3 +115,23 @@ func TestARetrysWaitSurvivesARestart(t *testing.T) {
 	p.run("cancel "+p.list("--state retrying")[0].ID, 0)
 	c.exits(1, "1 done, 1 failed, 0 left")
 }
+
+func TestLeavingOutShellChangesNoJob(t *testing.T) {
+	p := newProject(t)
+	p.needs("bash")
+	p.write("jobs", "echo cancelled", "echo failed; false", "echo $0")
+	p.run("submit jobs --shell bash", 0)
+	p.run("cancel "+p.list("")[0].ID, 0)
+	p.equal(p.run("run jobs --shell bash -j 1 --halt", 1), "failed\n")
+	p.equal(p.run("run jobs", 1), "bash\n")
+	p.equal(p.run("run jobs --shell /bin/sh", 1, "put 1 failed job back"), "failed\n")
+}
+
+func TestAFixedLineRunsInItsTurn(t *testing.T) {
+	p := newProject(t)
+	p.write("jobs", "echo 1; false", "echo 2", "echo 3")
+	p.run("run jobs --halt -j 1", 1)
+	p.write("jobs", "echo 1", "echo 3", "echo 2")
+	p.equal(p.run("run jobs --dry-run", 0), "echo 1\necho 3\necho 2\n")
+	p.equal(p.run("run jobs -j 1", 0), "1\n3\n2\n")
+}

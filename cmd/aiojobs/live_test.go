@@ -91,7 +91,7 @@ func TestAKilledWorkersJobIsNotShownRunning(t *testing.T) {
 
 	follow := p.aiojobs("logs -f").start().awaitSaying("(running)")
 	run.kill()
-	follow.exits(0, "nothing is going to run it")
+	follow.exits(1, "nothing is going to run it")
 	p.equal(string(p.list("")[0].State), "pending")
 	p.write("go")
 }

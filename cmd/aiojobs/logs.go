@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/aio-go/aio/cmd/aiojobs/internal/job"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/queue"
 )
+
+// stall is how long a reader may take before logs leaves the store to wait for it.
+const stall = 250 * time.Millisecond
 
 func logsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -37,6 +41,7 @@ printed to the stream of that name.`,
 			if err != nil {
 				return err
 			}
+			var outcome error
 			for _, j := range jobs {
 				l := &jobLog{app: a, q: q, job: j, raw: *raw}
 				switch {
@@ -50,12 +55,25 @@ printed to the stream of that name.`,
 				if err != nil {
 					return err
 				}
-				a.console.Flush(co)
+				if *follow && !l.job.Last.State.Final() {
+					outcome = exitJobsFailed
+				}
+				if err := a.awaitReader(co, q); err != nil {
+					return err
+				}
 			}
-			return nil
+			return outcome
 		})
 	}
 	return cmd
+}
+
+// awaitReader flushes the console, and does not keep the store from a run while the reader stalls.
+func (a *app) awaitReader(co *aio.Co, q *queue.Queue) error {
+	if co.Timeout(stall, func() error { a.console.Flush(co); return nil }) == nil {
+		return nil
+	}
+	return q.StepAside(co, func() { a.console.Flush(co) })
 }
 
 // printJSON gives as much of a running job's output as would be stored.

@@ -44,8 +44,12 @@ func lsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			byID := make(map[string]queue.Live) // an attempt from before a --fresh has another key
+			for _, live := range running {
+				byID[live.ID] = live
+			}
 			for i, j := range jobs {
-				if live, ok := running[j.Key()]; ok && !j.Last.State.Final() && !j.Last.Started.Equal(live.Started) {
+				if live, ok := byID[j.ID]; ok && !j.Last.State.Final() && !j.Last.Started.Equal(live.Started) {
 					jobs[i] = asRunning(j, live)
 				}
 			}

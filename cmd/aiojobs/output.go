@@ -51,6 +51,12 @@ func (l *lineup) addRunning(attempts []*worker.Attempt) {
 	}
 }
 
+func (l *lineup) announce(owed int) {
+	if owed > 0 {
+		l.console.Say("printing the output of %s that an earlier run did not print", plural(owed, "job"))
+	}
+}
+
 // early reports whether another job's output must be printed before j's.
 func (l *lineup) early(j job.Job) bool { return l.byID[j.ID] != nil && l.turns[0].job.ID != j.ID }
 
@@ -148,18 +154,25 @@ func closeAfterPrinting(c *console.Console, a *worker.Attempt) {
 	})
 }
 
-// rerunUnprintable puts back in the queue the jobs whose output is owed and was too large
-// to store, and reports whether there were any.
-func (w *workers) rerunUnprintable(co *aio.Co, q *queue.Queue, jobs []job.Job) (bool, error) {
-	var again []job.Job
+// unprintable returns the jobs whose output is owed and was too large to store.
+func unprintable(co *aio.Co, q *queue.Queue, jobs []job.Job) (cut []job.Job, err error) {
 	for _, j := range jobs {
 		if j.Last.Unprinted {
 			if _, out, err := q.Latest(co, j); err != nil {
-				return false, err
+				return nil, err
 			} else if !out.Whole() {
-				again = append(again, j)
+				cut = append(cut, j)
 			}
 		}
+	}
+	return cut, nil
+}
+
+// rerunUnprintable puts the unprintable jobs back in the queue, and reports whether there were any.
+func (w *workers) rerunUnprintable(co *aio.Co, q *queue.Queue, jobs []job.Job) (bool, error) {
+	again, err := unprintable(co, q, jobs)
+	if err != nil {
+		return false, err
 	}
 	if len(again) > 0 {
 		w.console.Say("running %s again, whose output was neither printed nor stored whole", plural(len(again), "job"))

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -30,9 +31,18 @@ func TestOutputThatCannotBeWrittenComesWithTheNextRun(t *testing.T) {
 			c := p.aiojobs("run jobs")
 			c.cmd.Stdout = full
 			c.start().exits(2, "no space left", "no output is lost")
+			p.run("run jobs --dry-run", 0, fmt.Sprint(len(runs)/2, " of 1 job"))
 			p.equal(p.run("run jobs", 0), sequence(lines))
 			p.equal(p.run("run jobs", 0), "")
 			p.holds("ran", runs)
+
+			// Owed output does not cost --again its run.
+			c = p.aiojobs("run jobs --again")
+			c.cmd.Stdout = full
+			c.start().exits(2)
+			p.run("run jobs --again --dry-run", 0, "1 of 1 job")
+			p.equal(p.run("run jobs --again", 0), strings.Repeat(sequence(lines), 2-len(runs)/2))
+			p.holds("ran", runs+" x x")
 		})
 	}
 }
@@ -60,4 +70,23 @@ func TestHaltLetsRunningJobsFinishAndStartsNoMore(t *testing.T) {
 	c := p.aiojobs("run jobs --halt -j 2").start().awaitSaying("failed ")
 	p.write("go")
 	p.equal(c.exits(1, "halted", "1 done, 1 failed, 1 left").stdout.String(), "ended\n")
+}
+
+func TestAStalledReaderOfLogsHoldsUpNoRun(t *testing.T) {
+	p := newProject(t)
+	p.write("jobs", "seq 20000", "echo last")
+	p.run("run jobs -j 1", 0)
+	r, w, err := os.Pipe()
+	p.must(err)
+	defer r.Close()
+	logs := p.aiojobs("logs")
+	logs.cmd.Stdout = w
+	logs.start().awaitSaying("seq 20000")
+	p.must(w.Close())
+	p.write("more", "true")
+	p.run("run more", 0)
+	text, err := io.ReadAll(r)
+	p.must(err)
+	logs.exits(0)
+	p.equal(string(text), sequence(20000)+"last\n")
 }

@@ -136,3 +136,57 @@ func TestCtrlZStopsTheJobsToo(t *testing.T) {
 	c.stops(143)
 	p.checkGone("pids")
 }
+
+func TestNoJobRunsBesideWhatAKilledWorkerLeftAfterAMoveOrAnEdit(t *testing.T) {
+	for _, change := range []string{"move", "edit", "edit --fresh"} {
+		t.Run(change, func(t *testing.T) {
+			top := newProject(t)
+			p := top.in("old")
+			p.startEscaping("sh alone").kill()
+			flags, edit := strings.CutPrefix(change, "edit")
+			if edit {
+				p.write("jobs", "sh alone edited")
+			} else {
+				p.must(os.Rename(p.dir, top.path("new")))
+				p, flags = top.in("new"), ""
+			}
+			second := p.aiojobs("run jobs" + flags).start()
+			p.awaitWords("pids", 2)
+			p.write("go")
+			second.exits(0)
+			p.holds("overlaps", "")
+		})
+	}
+}
+
+func TestCancelStopsWhatAKilledWorkerLeft(t *testing.T) {
+	onEachQueue(t, func(p *project) {
+		p.startEscaping("setsid sh alone").kill()
+		p.run("cancel "+p.list("")[0].ID, 0)
+		p.checkGone("pids")
+	})
+}
+
+func TestCancelStopsAnAttemptFromBeforeFresh(t *testing.T) {
+	onEachQueue(t, func(p *project) {
+		run := p.startEscaping("sh alone")
+		p.run("submit jobs --fresh", 0)
+		p.run("cancel "+p.awaitRunning(1)[0].ID, 0)
+		p.checkGone("pids")
+		run.exits(1, "1 failed")
+	})
+}
+
+func TestAnEditedLineIsStoppedBeforeItsReplacementRuns(t *testing.T) {
+	p := newProject(t)
+	p.write("alone", alone)
+	p.write("jobs", "sh alone")
+	run := p.aiojobs("run jobs -j 2 --halt").start()
+	p.awaitWords("pids", 1)
+	p.write("jobs", "sh alone edited")
+	p.run("submit jobs", 0, "withdrew 1")
+	p.awaitWords("pids", 2)
+	p.write("go")
+	run.exits(0, "[withdrawn]", "1 done, 0 failed")
+	p.holds("overlaps", "")
+}

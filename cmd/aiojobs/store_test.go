@@ -169,3 +169,32 @@ func (p *project) anyFileOfTheStore(random *rand.Rand) string {
 	slices.Sort(paths)
 	return paths[random.IntN(len(paths))]
 }
+
+func TestALossThatCannotBeNamedIsStillTold(t *testing.T) {
+	for name, sizes := range map[string][2]int{"cut": {100, 400}, "emptied": {0, 0}, "format 1": {-1, 400}} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			if sizes[0] < 0 {
+				p.unpackFormat1()
+			} else {
+				p.writeCounting(8)
+				p.run("submit jobs", 0)
+				p.must(os.Truncate(p.path(".aiojobs/receipts"), int64(sizes[0])))
+			}
+			p.must(os.Truncate(p.block(), int64(sizes[1])))
+			p.run("ls", 0, "cannot be named")
+			p.run("work", 2, "cannot be named")
+			p.run("submit jobs", 0)
+			p.equal(p.aiojobs("ls").start().exits(0).stderr.String(), "")
+		})
+	}
+}
+
+func TestADryRunLeavesAStoreOfFormat1AsItIs(t *testing.T) {
+	p := newProject(t)
+	p.unpackFormat1()
+	for _, command := range []string{"run jobs", "work"} {
+		p.equal(p.run(command+" --dry-run", 0), "test -e go && echo three\necho four\n")
+		p.holds(".aiojobs/format", "aiojobs store 1")
+	}
+}

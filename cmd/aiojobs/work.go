@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -35,23 +34,23 @@ whoever can publish to the queue can then run commands on this machine, as you.
 		// Workers may come before the jobs, but not to a name that could be mistyped.
 		a.config.Create = endless && a.config.Name == queue.DefaultName
 		a.config.Work = !*dryRun
+		if *dryRun {
+			return a.rehearseWork()
+		}
 		return a.withQueue(func(co *aio.Co, q *queue.Queue) error {
 			list := func() ([]job.Job, error) { return q.List(co, "") }
-			switch {
-			case *dryRun:
-				jobs, err := list()
-				if all := len(jobs); err == nil {
-					a.showDryRun(slices.DeleteFunc(jobs, func(j job.Job) bool { return j.Last.State.Final() }), all)
-				}
-				return err
-			case endless:
+			if endless {
 				if err := w.work(co, q, queue.Scope{}, false); err != nil || !w.halted {
 					return err
 				}
 				return exitJobsFailed
 			}
 			err := w.finish(co, q, "", list)
-			if lost := q.Lost(""); lost > 0 && (err == nil || errors.Is(err, exitJobsFailed)) {
+			switch lost := q.Lost(""); {
+			case err != nil && !errors.Is(err, exitJobsFailed):
+			case q.InDoubt():
+				return errors.New("the damaged store may have lost jobs, which did not run")
+			case lost > 0:
 				return fmt.Errorf("the damaged store has lost %s, which did not run", plural(lost, "job"))
 			}
 			return err

@@ -16,6 +16,7 @@ import (
 	"github.com/aio-go/aio/cmd/aiojobs/internal/job"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/machine"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/queue"
+	"github.com/aio-go/aio/cmd/aiojobs/internal/store"
 	"github.com/aio-go/aio/cmd/aiojobs/internal/worker"
 )
 
@@ -144,9 +145,7 @@ func (w *workers) resume(co *aio.Co, q *queue.Queue, batch string, list func() (
 			w.lineup.add(j)
 		}
 	}
-	if owed > 0 {
-		w.console.Say("printing the output of %s that an earlier run did not print", plural(owed, "job"))
-	}
+	w.lineup.announce(owed)
 	return jobs, nil
 }
 
@@ -208,16 +207,25 @@ func (w *workers) equip(co *aio.Co, q *queue.Queue, scope queue.Scope) (m *machi
 	if w.broker, err = q.Broker(co, scope); err != nil {
 		return nil, err
 	}
-	config := machine.Config{Queue: w.config.Name, Shared: q.Shared()}
-	if !q.Shared() {
-		if config.Queue, err = job.Resolve(w.config.Dir); err != nil {
-			return nil, err
-		}
-		config.Project = filepath.Dir(config.Queue)
+	config, err := w.machineConfig()
+	if err != nil {
+		return nil, err
 	}
 	m = machine.New(w.broker, config)
 	w.pool.Broker, w.pool.Runner = m, m
 	return m, nil
+}
+
+func (a *app) machineConfig() (config machine.Config, err error) {
+	if a.config.URL != "" {
+		return machine.Config{Queue: a.config.Name, Shared: true}, nil
+	}
+	if config.Queue, err = job.Resolve(a.config.Dir); err != nil {
+		return config, err
+	}
+	config.Project = filepath.Dir(config.Queue)
+	config.Anchor, err = store.Anchor(config.Queue)
+	return config, err
 }
 
 // startHelpers starts the tasks that run beside the pool.

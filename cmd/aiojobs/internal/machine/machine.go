@@ -6,9 +6,13 @@
 package machine
 
 import (
+	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -27,7 +31,7 @@ type Machine struct {
 	Config
 
 	claims   map[string]*claim // by the job's ID
-	marks    map[string]bool   // that some process bore
+	marks    map[string]bool   // the parts of those that some process bore
 	surveyed time.Time         // at this time
 }
 
@@ -36,6 +40,9 @@ type Config struct {
 	Queue   string // tells its jobs from those of another queue that have the same IDs
 	Shared  bool   // whether other workers may have jobs of it
 	Project string // where the store's parent is now
+
+	// Anchor is a file that is never written, and that moves with the store.
+	Anchor fs.FileInfo
 }
 
 type claim struct {
@@ -74,7 +81,7 @@ func (m *Machine) claim(j job.Job) (claimed bool, err error) {
 	if m.claims[j.ID] != nil {
 		return false, nil
 	}
-	c := &claim{mark: job.Digest(m.Queue + "\x00" + j.ID)}
+	c := &claim{mark: m.mark(j)}
 	if m.Shared {
 		if c.lock, c.dirty, err = tryLock(filepath.Join(LockDir(), c.mark)); c.lock == nil {
 			return false, err
@@ -86,6 +93,11 @@ func (m *Machine) claim(j job.Job) (claimed bool, err error) {
 
 // Release gives up the claim, and then the job.
 func (m *Machine) Release(co *aio.Co, j job.Job, state job.State, delay time.Duration) {
+	m.unclaim(j)
+	m.Broker.Release(co, j, state, delay)
+}
+
+func (m *Machine) unclaim(j job.Job) {
 	c := m.claims[j.ID]
 	delete(m.claims, j.ID)
 	if c.dirty {
@@ -97,5 +109,54 @@ func (m *Machine) Release(co *aio.Co, j job.Job, state job.State, delay time.Dur
 		}
 		_ = c.lock.Unlock()
 	}
-	m.Broker.Release(co, j, state, delay)
+}
+
+// mark has a part for the store's path, which outlasts its removal, and one for its
+// anchor, which outlasts a move and is not shared by a copy. Either part finds a process.
+func (c Config) mark(j job.Job) string {
+	mark := job.Digest(c.Queue + "\x00" + j.ID)
+	if c.Anchor != nil {
+		mark += "-" + job.Digest(identity(c.Anchor)+"\x00"+j.ID)
+	}
+	return mark
+}
+
+func partsOf(marks ...string) (parts []string) {
+	for _, mark := range marks {
+		if mark != "" {
+			parts = append(parts, strings.Split(mark, "-")...)
+		}
+	}
+	return parts
+}
+
+func (m *Machine) sighted(mark string) bool {
+	return slices.ContainsFunc(partsOf(mark), func(part string) bool { return m.marks[part] })
+}
+
+// StopOrphans stops what dead workers have left of jobs that no worker is to run again,
+// and suspends until it has gone.
+//
+// If cancelled, StopOrphans may leave some running.
+func StopOrphans(co *aio.Co, config Config, jobs []job.Job) error {
+	m := New(nil, config)
+	if err := m.survey(co); err != nil {
+		return err
+	}
+	var marks []string
+	for _, j := range jobs {
+		if !m.sighted(m.mark(j)) {
+			continue
+		}
+		if claimed, err := m.claim(j); err != nil {
+			return err
+		} else if claimed {
+			defer m.unclaim(j)
+			marks = append(marks, m.mark(j))
+		}
+	}
+	if len(marks) == 0 {
+		return nil
+	}
+	return co.Call(func(ctx context.Context) error { return stopAll(ctx, marks...) })
 }

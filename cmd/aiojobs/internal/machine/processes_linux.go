@@ -3,6 +3,8 @@ package machine
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -27,6 +29,12 @@ var inherited = sync.OnceValue(func() (files []*os.File) {
 
 func extraFiles(mark *os.File) []*os.File { return append(slices.Clip(inherited()), mark) }
 
+// identity includes the time, since a removed file's number is given out again.
+func identity(file fs.FileInfo) string {
+	stat := file.Sys().(*syscall.Stat_t)
+	return fmt.Sprint(stat.Dev, stat.Ino, file.ModTime().UnixNano())
+}
+
 const markPrefix = "aiojobs-"
 
 // markFile returns an empty file that is named after a mark and cannot be written, or nil
@@ -50,7 +58,7 @@ type process struct {
 type sighting struct {
 	process
 	parent int
-	marks  [2]string // in its environment, and open
+	marks  []string // the parts of those in its environment, and open
 }
 
 // Those who look at the same time share one reading, or stopping n jobs would take n
@@ -103,7 +111,8 @@ func readProcesses() map[int]sighting {
 	return all
 }
 
-func marksOf(dir string) (marks [2]string) {
+func marksOf(dir string) []string {
+	var marks [2]string
 	environ, _ := os.ReadFile(dir + "/environ")
 	for entry := range bytes.SplitSeq(environ, []byte{0}) {
 		if mark, ok := bytes.CutPrefix(entry, []byte(markVariable+"=")); ok {
@@ -114,14 +123,16 @@ func marksOf(dir string) (marks [2]string) {
 	if mark, ok := strings.CutPrefix(target, "/memfd:"+markPrefix); ok {
 		marks[1] = strings.TrimSuffix(mark, " (deleted)")
 	}
-	return marks
+	return partsOf(marks[:]...)
 }
 
-// survey returns the marks that live processes bear.
+// survey returns the parts of the marks that live processes bear.
 func survey() map[string]bool {
 	marks := make(map[string]bool)
 	for _, s := range look() {
-		marks[s.marks[0]], marks[s.marks[1]] = true, true
+		for _, part := range s.marks {
+			marks[part] = true
+		}
 	}
 	return marks
 }
@@ -129,7 +140,7 @@ func survey() map[string]bool {
 // A family is the processes that bear one of some marks, and their descendants. It
 // remembers them, since one that bears none is lost to sight when its parent dies.
 type family struct {
-	marks []string
+	marks []string // their parts
 	known map[process]bool
 }
 
@@ -140,7 +151,7 @@ func (f *family) members() (live, fresh []process) {
 	children := make(map[int][]sighting)
 	var next []sighting
 	belongs := func(s sighting) bool {
-		return f.known[s.process] || slices.Contains(f.marks, s.marks[0]) || slices.Contains(f.marks, s.marks[1])
+		return f.known[s.process] || slices.ContainsFunc(s.marks, func(part string) bool { return slices.Contains(f.marks, part) })
 	}
 	for _, s := range all {
 		children[s.parent] = append(children[s.parent], s)
@@ -169,9 +180,9 @@ func signal(processes []process, signals ...syscall.Signal) {
 	}
 }
 
-// stopAll returns when no process of a mark is left, or ctx has ended.
-func stopAll(ctx context.Context, mark string) error {
-	f := family{marks: []string{mark}}
+// stopAll returns when no process of the marks is left, or ctx has ended.
+func stopAll(ctx context.Context, marks ...string) error {
+	f := family{marks: partsOf(marks...)}
 	live, _ := f.members()
 	signal(live, syscall.SIGTERM, syscall.SIGCONT)
 	for began, pause := time.Now(), time.Millisecond; len(live) > 0; pause = min(2*pause, 50*time.Millisecond) {
@@ -191,7 +202,7 @@ func stopAll(ctx context.Context, mark string) error {
 // signal is SIGSTOP because a group with no terminal ignores SIGTSTP.
 func suspendAll(marks []string) (resume func()) {
 	const rounds = 50 // one that cannot be stopped could fork for ever
-	f := family{marks: marks}
+	f := family{marks: partsOf(marks...)}
 	for round := range rounds {
 		_, fresh := f.members()
 		if len(fresh) == 0 && round > 0 {

@@ -39,19 +39,26 @@ var DefaultShell = func() string {
 // Clear stops what is left of earlier attempts at j, and suspends until it has gone.
 //
 // If cancelled, Clear leaves the rest to the next attempt.
-func (m *Machine) Clear(co *aio.Co, j job.Job) (err error) {
+func (m *Machine) Clear(co *aio.Co, j job.Job) error {
 	c := m.claims[j.ID]
 	if time.Since(m.surveyed) > surveyLife {
 		// A killed worker leaves its jobs' processes, and a finished job may leave a daemon.
-		if m.marks, err = aio.Call(co, func(context.Context) (map[string]bool, error) { return survey(), nil }); err != nil {
+		if err := m.survey(co); err != nil {
 			return err
 		}
-		m.surveyed = time.Now()
 	}
-	if c.dirty || m.marks[c.mark] || !j.Last.Started.IsZero() {
+	if c.dirty || m.sighted(c.mark) || !j.Last.Started.IsZero() {
 		return c.sweep(co)
 	}
 	return nil
+}
+
+func (m *Machine) survey(co *aio.Co) error {
+	marks, err := aio.Call(co, func(context.Context) (map[string]bool, error) { return survey(), nil })
+	if err == nil {
+		m.marks, m.surveyed = marks, time.Now()
+	}
+	return err
 }
 
 func (c *claim) sweep(co *aio.Co) error {

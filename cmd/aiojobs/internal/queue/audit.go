@@ -13,6 +13,9 @@ import (
 // audit finds what a suspect store has lost, and tells the user. Every command does so
 // again until the loss is repaired.
 func (q *Queue) audit(co *aio.Co) error {
+	if q.InDoubt() {
+		q.cfg.Warn("the store in %s is damaged, and may have lost jobs or results that cannot be named; run or submit every one of its files again", q.cfg.Dir)
+	}
 	if !q.store.Suspect {
 		q.sound = true
 		return nil
@@ -47,7 +50,7 @@ func (q *Queue) describeDamage() {
 		q.cfg.Warn("the store in %s is damaged: %s", q.cfg.Dir, fmt.Sprintf(format, args...))
 	}
 	for _, damage := range q.store.Damage {
-		if len(q.lost) == 0 {
+		if len(q.lost) == 0 && !q.InDoubt() {
 			damage += "; that is mended, and no job or result is known to be lost"
 		}
 		say("%s", damage)
@@ -62,6 +65,9 @@ func (q *Queue) describeDamage() {
 		}
 	}
 }
+
+// InDoubt reports whether damage may have removed more than [Queue.Lost] knows of.
+func (q *Queue) InDoubt() bool { return !q.Shared() && q.store.InDoubt() }
 
 // Lost returns how many jobs of a batch, or of all if batch is empty, damage has removed.
 func (q *Queue) Lost(batch string) (n int) {

@@ -23,6 +23,9 @@ const (
 	sharedPoll = 500 * time.Millisecond
 )
 
+// replacementWait is how long an empty queue is not taken for finished after a withdrawal.
+const replacementWait = 2 * time.Second
+
 const consumerName = "workers"
 
 // A Broker lends the jobs of a queue to the workers of one loop.
@@ -36,6 +39,8 @@ type Broker struct {
 	poll   time.Duration
 	idle   aiosync.Mutex // held by the one worker that waits at the server
 	closed bool
+
+	expecting time.Time // until when a submit may be between removing jobs and adding others
 
 	loans   map[job.Key]*loan
 	delayed map[job.Key]*loan // released to wait for a retry
@@ -238,7 +243,7 @@ func (b *Broker) closeIfEmpty(co *aio.Co) error {
 		return nil
 	}
 	left, err := insist(co, b, func(timeout time.Duration) (int, error) { return b.Left(co, timeout) })
-	if err == nil && left == 0 {
+	if err == nil && left == 0 && time.Now().After(b.expecting) {
 		b.Close()
 	}
 	return err

@@ -25,6 +25,9 @@ func (q *Queue) liveSubject(name string) string { return livePrefix + q.cfg.Name
 const (
 	rollCall = "running" // each worker answers with a Live for each job, and then with nothing
 	stopCall = "stop"    // the body is a job's key
+
+	// The body is the key of a job that has left the queue. Others may be about to replace it.
+	withdrawCall = "withdraw"
 )
 
 // rollCallWait is how long the workers of a shared queue have to answer, beyond a round trip.
@@ -59,7 +62,7 @@ type Listener struct {
 func (b *Broker) Listen(co *aio.Co) (*Listener, error) {
 	q, address := b.q, b.q.liveSubject(rand.Text())
 	calls := make(chan *nats.Msg, 1<<14)
-	for _, subject := range []string{q.liveSubject(rollCall), q.liveSubject(stopCall), address} {
+	for _, subject := range []string{q.liveSubject(rollCall), q.liveSubject(stopCall), q.liveSubject(withdrawCall), address} {
 		err := tell(co, q, briefly, "joining the queue", func(context.Context) error {
 			_, err := q.conn.ChanSubscribe(subject, calls)
 			return err
@@ -83,6 +86,10 @@ func (l *Listener) Serve(co *aio.Co, pool *worker.Pool) error {
 		case q.liveSubject(stopCall):
 			l.broker.drop(request.Key)
 			pool.Cancel(request.Key)
+		case q.liveSubject(withdrawCall):
+			l.broker.expecting = time.Now().Add(replacementWait)
+			l.broker.drop(request.Key)
+			pool.Withdraw(request.Key)
 		case q.liveSubject(rollCall):
 			for _, a := range pool.Running() {
 				body, _ := json.Marshal(Live{a.Job.Key(), a.Result.Host, a.Result.Started, l.address, [2]int64{a.Stdout.Size(), a.Stderr.Size()}})
@@ -193,11 +200,16 @@ func (q *Queue) Read(co *aio.Co, live Live, stream int, offset int64) ([]byte, e
 	return answer.Data, nil
 }
 
-// Stop tells the workers that j has been cancelled.
-func (q *Queue) Stop(co *aio.Co, j job.Job) error {
+// Stop tells the workers that a job has been cancelled.
+func (q *Queue) Stop(co *aio.Co, key job.Key) error { return q.announce(co, stopCall, key) }
+
+// Recall tells the workers that a job has been withdrawn.
+func (q *Queue) Recall(co *aio.Co, key job.Key) error { return q.announce(co, withdrawCall, key) }
+
+func (q *Queue) announce(co *aio.Co, call string, key job.Key) error {
 	return tell(co, q, briefly, "telling the workers", func(ctx context.Context) error {
-		body, _ := json.Marshal(j.Key()) // a key always can be
-		if err := q.conn.Publish(q.liveSubject(stopCall), body); err != nil {
+		body, _ := json.Marshal(key) // a key always can be
+		if err := q.conn.Publish(q.liveSubject(call), body); err != nil {
 			return err
 		}
 		return q.conn.FlushWithContext(ctx)

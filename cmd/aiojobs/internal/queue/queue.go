@@ -103,6 +103,26 @@ func (q *Queue) Shared() bool { return q.cfg.URL != "" }
 // Hosted reports whether the server is in this process, so no other is running its jobs.
 func (q *Queue) Hosted() bool { return q.store != nil && q.store.Hosted() }
 
+// StepAside calls wait, and lets another process host the store meanwhile. It is not for
+// a worker.
+func (q *Queue) StepAside(co *aio.Co, wait func()) error {
+	if !q.Hosted() {
+		wait()
+		return nil
+	}
+	err := co.Call(func(context.Context) error {
+		q.conn.Close()
+		q.store.Close(q.sound)
+		q.store, q.sound = nil, false
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	wait()
+	return q.open(co)
+}
+
 // Close disconnects, and stops the embedded server. All that has been confirmed is
 // on disk already, so it waits only briefly, even if cancelled.
 func (q *Queue) Close(co *aio.Co) {

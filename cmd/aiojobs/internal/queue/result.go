@@ -66,5 +66,5 @@ func (q *Queue) Cancel(co *aio.Co, j job.Job) error {
 	if err := q.put(co, briefly, j, r, out); err != nil {
 		return err
 	}
-	return q.Stop(co, j)
+	return q.Stop(co, j.Key())
 }

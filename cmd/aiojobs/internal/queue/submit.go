@@ -26,9 +26,9 @@ type Change struct {
 	Enqueue  []job.Job
 }
 
-// Apply makes a change. Each step stands alone, so whatever cuts Apply short, submitting
-// the file again completes it.
-func (q *Queue) Apply(co *aio.Co, c Change) error {
+// Apply makes a change, and calls removed before it adds any job. Each step stands alone,
+// so whatever cuts Apply short, submitting the file again completes it.
+func (q *Queue) Apply(co *aio.Co, c Change, removed func() error) error {
 	for _, j := range c.Enqueue {
 		if q.Shared() && q.room(q.encodeJob(j)) < 0 {
 			return fmt.Errorf("the job %.40q is too long for the server, whose max_payload is %d bytes; put the command in a script", j.Command, q.conn.MaxPayload())
@@ -36,6 +36,11 @@ func (q *Queue) Apply(co *aio.Co, c Change) error {
 	}
 	if slices.ContainsFunc(c.Enqueue, func(j job.Job) bool { return j.Shell != "" }) {
 		if err := q.admitShells(co); err != nil {
+			return err
+		}
+	}
+	if (c.Forget || len(c.Withdraw) > 0) && len(c.Enqueue) > 0 && !q.Hosted() {
+		if err := q.Recall(co, job.Key{}); err != nil { // so that no run ends in between
 			return err
 		}
 	}
@@ -48,6 +53,9 @@ func (q *Queue) Apply(co *aio.Co, c Change) error {
 	if err != nil {
 		return err
 	}
+	if err := removed(); err != nil {
+		return err
+	}
 	if err := q.Enqueue(co, c.Enqueue); err != nil {
 		return err
 	}
@@ -57,7 +65,7 @@ func (q *Queue) Apply(co *aio.Co, c Change) error {
 	delete(q.lost, c.Batch)
 	return co.Call(func(context.Context) error {
 		q.store.Repaired(c.Batch)
-		return nil
+		return q.store.DropDoubt()
 	})
 }
 

@@ -21,6 +21,7 @@ const (
 	socketFile   = "socket"
 	receiptsFile = "receipts"
 	sealFile     = "seal"
+	doubtFile    = "doubt"
 	streamDir    = "jetstream/$G/streams/" + streamName
 
 	streamName = "aiojobs-default"
@@ -104,4 +105,24 @@ func replaceFile(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(f.Name(), path)
+}
+
+// Anchor describes a file of the open store in dir that is never written or replaced.
+func Anchor(dir string) (fs.FileInfo, error) { return os.Stat(filepath.Join(dir, hostLock)) }
+
+// StandIn returns a store to look at in place of that in dir. Opening one of the old format
+// would convert it, so for that it is a copy, which lasts until discard.
+func StandIn(dir string) (standIn string, discard func(), err error) {
+	if found, err := inspect(dir); found != oldFormat {
+		return dir, func() {}, err
+	}
+	if standIn, err = os.MkdirTemp("", "aiojobs-copy-"); err != nil {
+		return "", nil, err
+	}
+	discard = func() { _ = os.RemoveAll(standIn) }
+	if err := os.CopyFS(standIn, os.DirFS(dir)); err != nil {
+		discard()
+		return "", nil, fmt.Errorf("copying the store in %s, to leave its format as it is: %w", dir, err)
+	}
+	return standIn, discard, nil
 }

@@ -112,6 +112,26 @@ func (r Receipts) write(lines []byte, sync bool) (err error) {
 	return errors.Join(err, f.Sync())
 }
 
+func (r Receipts) size() int64 {
+	info, err := os.Stat(r.path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// check reports whether the receipts have the line that every audit leaves, and whether
+// all their lines are good.
+func (r Receipts) check() (audited, legible bool) {
+	text, err := os.ReadFile(r.path)
+	legible = err == nil
+	for line := range strings.SplitSeq(string(text), "\n") {
+		next, ok := parseReceipt(line)
+		audited, legible = audited || ok && next.kind == complete, legible && (ok || line == "")
+	}
+	return audited, legible
+}
+
 // bloated reports whether most receipts must be for jobs that have gone.
 func (r Receipts) bloated(streamBytes int) bool {
 	info, err := os.Stat(r.path)

@@ -12,7 +12,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/minio/highwayhash"
 )
@@ -27,15 +29,37 @@ const (
 	indexFile  = blocksDir + "/index.db"
 )
 
+// sealedReceipts starts the last line of a seal, which has the size of the receipts.
+const sealedReceipts = "receipts"
+
 // scrub cuts the bad records out of the stream, and decides whether it is suspect.
 func (s *Store) scrub() error {
 	sealed, _ := os.ReadFile(s.path(sealFile))
+	sealed, last, _ := bytes.Cut(sealed, []byte(sealedReceipts))
+	receiptBytes, _ := strconv.ParseInt(string(bytes.TrimSpace(last)), 10, 64)
+	intact := bytes.Equal(sealed, s.seal())
+	hasReceipts := exists(s.Receipts.path)
+
+	// Doubt is noted before its evidence is mended away.
+	check := sync.OnceValues(s.check)
+	doubtUnlessReceipted := func() error {
+		if audited, legible := check(); audited && legible && s.size() >= receiptBytes {
+			return nil
+		}
+		return replaceFile(s.path(doubtFile), nil)
+	}
+	if !intact {
+		// A kill leaves no seal, and the old format has no receipts either.
+		if audited, _ := check(); len(sealed) > 0 || hasReceipts && !audited {
+			if err := doubtUnlessReceipted(); err != nil {
+				return err
+			}
+		}
+	}
 	// The server would take up staged jobs unchecked, and nobody was told that they are stored.
 	if err := errors.Join(remove(s.path(sealFile)), os.RemoveAll(s.path(stagingDir))); err != nil {
 		return err
 	}
-	intact := bytes.Equal(sealed, s.seal())
-	hasReceipts := exists(s.Receipts.path)
 
 	var cut, size int
 	for _, block := range s.blocks() {
@@ -49,6 +73,9 @@ func (s *Store) scrub() error {
 			continue
 		}
 		intact = false
+		if err := doubtUnlessReceipted(); err != nil {
+			return err
+		}
 		// A write that a crash or a full disk has torn was never confirmed. If more than
 		// that is gone, the receipts will tell.
 		if cut += len(data) - len(good); hasReceipts && sealed == nil {
@@ -61,7 +88,7 @@ func (s *Store) scrub() error {
 	if cut > 0 {
 		s.Damage = append(s.Damage, fmt.Sprint(cut, " bytes of its records were unreadable"))
 	}
-	s.Suspect = !intact || s.bloated(size)
+	s.Suspect = !intact || s.bloated(size) || s.size() < receiptBytes
 	if !intact && hasReceipts { // which can tell what a new index brings back from the dead
 		if err := remove(s.path(indexFile)); err != nil {
 			return err

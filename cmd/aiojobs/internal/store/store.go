@@ -105,6 +105,12 @@ func (s *Store) host() error {
 	return s.start()
 }
 
+// InDoubt reports whether the store may have lost jobs that the receipts cannot name.
+func (s *Store) InDoubt() bool { return exists(s.path(doubtFile)) }
+
+// DropDoubt notes that the user has begun to submit the files again.
+func (s *Store) DropDoubt() error { return remove(s.path(doubtFile)) }
+
 // Hosted reports whether this process is the host.
 func (s *Store) Hosted() bool { return s.lock != nil }
 
@@ -143,7 +149,7 @@ func (s *Store) Close(sound bool) {
 		s.server.WaitForShutdown()
 	}
 	if sound && s.Fault() == nil {
-		_ = os.WriteFile(s.path(sealFile), s.seal(), 0o600) // without it, the next host audits
+		_ = os.WriteFile(s.path(sealFile), fmt.Appendln(s.seal(), sealedReceipts, s.Receipts.size()), 0o600) // without it, the next host audits
 	}
 	_ = s.log.Close()
 	_ = s.lock.Unlock()

@@ -25,6 +25,7 @@ type Attempt struct {
 	Shown *aiosync.Event
 
 	cancelled bool
+	withdrawn bool
 	deadline  *aio.Deadline // while the command runs
 	due       time.Time     // the end of its timeout, if it has one
 }
@@ -48,6 +49,8 @@ func (p *Pool) execute(co *aio.Co, a *Attempt) error {
 	switch {
 	case err == nil:
 		a.Result.State, a.Result.Reason, a.Result.ExitCode = job.Done, "", new(0)
+	case a.withdrawn:
+		a.Result.Reason = "withdrawn"
 	case a.cancelled:
 		a.Result.State, a.Result.Reason = job.Failed, job.Cancelled
 		a.Result.Failures++

@@ -60,6 +60,14 @@ func (p *Pool) Cancel(key job.Key) {
 	}
 }
 
+// Withdraw stops a job that has left the queue. That is no failure.
+func (p *Pool) Withdraw(key job.Key) {
+	if a := p.attempts[key]; a != nil {
+		p.Cancel(key)
+		a.withdrawn = true
+	}
+}
+
 // Pause starts no command, and stops the clocks of the timeouts, until resume.
 func (p *Pool) Pause() (resume func()) {
 	began := time.Now()
