@@ -149,7 +149,7 @@ func (s *Store) Close(sound bool) {
 		s.server.WaitForShutdown()
 	}
 	if sound && s.Fault() == nil {
-		_ = os.WriteFile(s.path(sealFile), fmt.Appendln(s.seal(), sealedReceipts, s.Receipts.size()), 0o600) // without it, the next host audits
+		_ = os.WriteFile(s.path(sealFile), fmt.Appendln(s.seal(), sealedReceipts, s.size()), 0o600) // without it, the next host audits
 	}
 	_ = s.log.Close()
 	_ = s.lock.Unlock()
