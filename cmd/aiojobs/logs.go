@@ -70,10 +70,11 @@ printed to the stream of that name.`,
 
 // awaitReader flushes the console, and does not keep the store from a run while the reader stalls.
 func (a *app) awaitReader(co *aio.Co, q *queue.Queue) error {
-	if co.Timeout(stall, func() error { a.console.Flush(co); return nil }) == nil {
-		return nil
+	err := co.Timeout(stall, func() error { a.console.Flush(co); return nil })
+	if errors.Is(err, aio.ErrTimeout) {
+		return q.StepAside(co, func() { a.console.Flush(co) })
 	}
-	return q.StepAside(co, func() { a.console.Flush(co) })
+	return err
 }
 
 // printJSON gives as much of a running job's output as would be stored.
