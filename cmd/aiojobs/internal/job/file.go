@@ -68,7 +68,6 @@ func checkSize(jobs, lines, size int) error {
 }
 
 func check(line string) error {
-	backslashes := len(line) - len(strings.TrimRight(line, `\`))
 	switch {
 	case len(line) > maxLine:
 		return errTooLong
@@ -78,8 +77,6 @@ func check(line string) error {
 		return errors.New("a carriage return inside the line; end lines with LF or CRLF")
 	case strings.HasPrefix(line, "#!") && strings.HasPrefix(strings.TrimSpace(line[2:]), "/"):
 		return errors.New("a shebang, so this is a script; in a jobs file each line runs by itself, in a shell of its own. To run a script, name it on a line")
-	case backslashes%2 == 1 && line[0] != '#':
-		return errors.New("a backslash at the end; a job cannot go on to the next line, so join the two")
 	}
 	return nil
 }

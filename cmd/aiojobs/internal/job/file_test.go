@@ -41,7 +41,6 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		strings.Repeat("x", 1<<20):    "line 2: the line is longer",
 		"a\x00b":                      "line 2: a NUL",
 		"# note\rrm x":                "line 2: a carriage return",
-		`rm -r \`:                     "line 2: a backslash",
 		"#! /usr/bin/env bash":        "line 2: a shebang",
 	} {
 		if got, err := job.Read(strings.NewReader("ok\n"+line+"\nok\n"), accept); got != nil || err == nil || !strings.HasPrefix(err.Error(), want) {
