@@ -16,15 +16,15 @@ import (
 
 // headline is the nine workloads that every peer runs.
 var headline = []workload{
-	pingPong("ping-pong", 3, false),
-	pingPong("timeout", 5, true),
+	pingPong("ping-pong", 3.4, false),
+	pingPong("timeout", 5.3, true),
 	spawn,
 	workers,
-	fanOut("fan-out-1k", 1.5, 1000, 300_000),
-	fanOut("fan-out-100k", 1.1, 100_000, 1_000_000),
+	fanOut("fan-out-1k", 1.8, 1000, 300_000),
+	fanOut("fan-out-100k", 1, 100_000, 100_000),
 	cancelOne,
-	cancelMany("cancel-1k", 0.8, 1000, 300_000, 0),
-	cancelMany("cancel-100k", 1.1, 100_000, 1_000_000, 0),
+	cancelMany("cancel-1k", 0.7, 1000, 300_000, 0),
+	cancelMany("cancel-100k", 0.9, 100_000, 100_000, 0),
 }
 
 func pingPong(name string, target float64, timeout bool) workload {
@@ -124,7 +124,7 @@ func counted(fn func(context.Context, *meter, *atomic.Int64) error) func(context
 	}
 }
 
-var workers = workload{"workers", 320_000, 5,
+var workers = workload{"workers", 320_000, 4.5,
 	func(co *aio.Co, m *meter) error {
 		jobs, slots := aiosync.NewQueue[int](64), aiosync.NewSemaphore(8)
 		worker := func(co *aio.Co) error {
@@ -233,7 +233,7 @@ func park(g *errgroup.Group, n int, fn func(parking func()) error) {
 	started.Wait()
 }
 
-var cancelOne = workload{"cancel-one", 300_000, 2,
+var cancelOne = workload{"cancel-one", 300_000, 1.7,
 	func(co *aio.Co, m *meter) error {
 		var never aiosync.Event
 		child := func(co *aio.Co) error {

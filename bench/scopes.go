@@ -15,8 +15,8 @@ import (
 var errPlanned = errors.New("planned failure")
 
 var scopes = []workload{
-	fanOut("fan-out-100k-cold", 0, 100_000, 100_000),
-	cancelMany("cancel-100k-cold", 0, 100_000, 100_000, 0),
+	fanOut("fan-out-100k-warm", 0, 100_000, 500_000),
+	cancelMany("cancel-100k-warm", 0, 100_000, 500_000, 0),
 	cancelMany("cancel-1k-50-frames", 0, 1000, 50_000, 50),
 	{"timeouts-that-fire", 100_000, 0,
 		each(10_000, func(co *aio.Co) error {
