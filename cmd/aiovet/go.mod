@@ -3,7 +3,7 @@ module github.com/aio-go/aio/cmd/aiovet
 go 1.26.0
 
 require (
-	github.com/aio-go/aio v0.0.0-20270104152043-01ee4605bdd3
+	github.com/aio-go/aio v0.0.0-20270104153540-3d52091e8d5f
 	golang.org/x/tools v0.53.0
 )
 
