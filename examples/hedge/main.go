@@ -5,13 +5,14 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aiohttp"
+	"github.com/aio-go/aio/aioio"
 	"github.com/aio-go/aio/aiosync"
 )
 
@@ -41,22 +42,19 @@ func hedge[T any](co *aio.Co, delay time.Duration, release func(T), attempts ...
 // get returns an attempt to fetch url. Cancelling it aborts the request.
 func get(url string) func(*aio.Co) (string, error) {
 	return func(co *aio.Co) (string, error) {
-		return aio.Call(co, func(ctx context.Context) (string, error) {
-			request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-			if err != nil {
-				return "", err
-			}
-			response, err := http.DefaultClient.Do(request)
-			if err != nil {
-				return "", err
-			}
-			defer response.Body.Close()
+		request, err := http.NewRequest(http.MethodGet, url, nil)
+		if err != nil {
+			return "", err
+		}
+		var answer []byte
+		err = aiohttp.Fetch(co, nil, request, func(response *http.Response, body *aioio.Reader) (err error) {
 			if response.StatusCode != http.StatusOK {
-				return "", fmt.Errorf("%s: %s", url, response.Status)
+				return fmt.Errorf("%s: %s", url, response.Status)
 			}
-			body, err := io.ReadAll(response.Body) // here, since ctx ends when Call returns
-			return string(body), err
+			answer, err = body.ReadAll(co, 1<<20)
+			return err
 		})
+		return string(answer), err
 	}
 }
 
