@@ -120,7 +120,7 @@ func TestTxHasGivenItsConnectionBackWhenItEnds(t *testing.T) {
 	})
 }
 
-func TestARefusedCommitIsNotAnUnknownOutcome(t *testing.T) {
+func TestARefusedCommitIsRolledBackAndIsNoUnknownOutcome(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, db *sql.DB) {
 		execute(t, db, `CREATE TABLE tree (id integer PRIMARY KEY, parent integer REFERENCES tree DEFERRABLE INITIALLY DEFERRED)`)
 		run(t, func(co *aio.Co) error {
@@ -134,6 +134,12 @@ func TestARefusedCommitIsNotAnUnknownOutcome(t *testing.T) {
 			}
 			return inBody
 		})
+		// SQLite itself leaves such a transaction open, and its connection would see the row.
+		var rows int
+		check(t, db.QueryRow(`SELECT count(*) FROM tree`).Scan(&rows))
+		if rows != 0 {
+			t.Errorf("the table has %d rows", rows)
+		}
 	})
 }
 

@@ -42,9 +42,10 @@ func (c *cache[K, V]) get(co *aio.Co, key K) (V, error) {
 	return aio.Shield(flight).Await(co)
 }
 
-func demo(co *aio.Co) error {
+// demo has three callers ask for one user. The first gives up, and the others share its load.
+func demo(co *aio.Co, logf func(format string, args ...any)) error {
 	users := newCache(func(co *aio.Co, id int) (string, error) {
-		fmt.Println("loading user", id)
+		logf("loading user %d", id)
 		co.Sleep(200 * time.Millisecond)
 		return fmt.Sprint("user-", id), nil
 	})
@@ -56,7 +57,7 @@ func demo(co *aio.Co) error {
 					name, err = users.get(co, 7)
 					return err
 				})
-				fmt.Printf("with %v to spare: %q, %v\n", patience, name, err)
+				logf("with %v to spare: %q, %v", patience, name, err)
 				return nil
 			})
 		}
@@ -65,7 +66,8 @@ func demo(co *aio.Co) error {
 }
 
 func main() {
-	if err := aio.Run(context.Background(), demo); err != nil {
+	log.SetFlags(0)
+	if err := aio.Run(context.Background(), func(co *aio.Co) error { return demo(co, log.Printf) }); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -10,8 +11,21 @@ import (
 	"github.com/aio-go/aio/aiotest"
 )
 
-func TestDemoRuns(t *testing.T) {
-	aiotest.Run(t, func(_ *testing.T, co *aio.Co) error { return demo(co) })
+func TestTheLoadOutlivesTheCallerWhoGivesUp(t *testing.T) {
+	aiotest.Run(t, func(t *testing.T, co *aio.Co) error {
+		var got []string
+		err := demo(co, func(format string, args ...any) { got = append(got, fmt.Sprintf(format, args...)) })
+		want := []string{
+			"loading user 7",
+			`with 50ms to spare: "", aio: timed out`,
+			`with 1s to spare: "user-7", <nil>`,
+			`with 2s to spare: "user-7", <nil>`,
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		return err
+	})
 }
 
 func TestEachKeyIsLoadedOnceWheneverTheFirstCallerIsCancelled(t *testing.T) {
