@@ -44,7 +44,8 @@ func (r *room) host(co *aio.Co, c *aionet.Conn) error {
 	g.tell(co, "* welcome, "+g.name)
 	r.guests[g] = struct{}{}
 
-	// The sender outlives a cancellation of this task, so no line is cut off.
+	// The sender is in no group, so this task's cancellation cuts no line off.
+	// Shield keeps the loop's shutdown from cancelling it.
 	sender := co.Go(g.send)
 	aio.Shield(sender)
 	return co.Finally(func() error { return r.listen(co, g) }, 2*patience, func(outcome error) error {
@@ -100,16 +101,13 @@ func (g *guest) tell(co *aio.Co, line string) {
 
 // send writes g's lines, until the outbox is closed and empty.
 func (g *guest) send(co *aio.Co) error {
-	for {
-		line, err := g.outbox.Get(co)
-		if err != nil {
-			return nil
-		}
+	for line := range g.outbox.All(co) {
 		if _, err := g.conn.Write(co, []byte(line+"\n")); err != nil {
 			g.hangUp(err)
 			return nil
 		}
 	}
+	return nil
 }
 
 // hangUp wakes the task that listens to g, which reports why.

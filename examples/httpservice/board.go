@@ -43,8 +43,9 @@ func (b *board) close() {
 	}
 }
 
-// follow calls send for each message, and ping at the start and after each silence. It returns
-// nil when the board closes, and errTooSlow if a call takes too long or messages were missed.
+// follow calls send for each message. It calls ping at the start, and after each heartbeat
+// without a message. It returns nil when the board closes, and errTooSlow if send or ping
+// takes too long or a message was missed.
 func (b *board) follow(co *aio.Co, send func(message string) error, ping func() error) error {
 	inbox := aiosync.NewQueue[string](backlog)
 	if b.closed {

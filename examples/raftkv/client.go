@@ -31,8 +31,8 @@ func (c *client) moveTo(server int) {
 // do asks each server in turn until one has carried cmd out or refused it, and
 // returns what a get has read. However often it is sent, a write takes effect once.
 //
-// If cancelled, do may have written, or may yet, and the cancellation says why
-// the last try failed.
+// If cancelled, do leaves a write that may or may not take effect. The
+// cancellation says why the last try failed.
 func (c *client) do(co *aio.Co, cmd command) (value string, err error) {
 	c.seq++
 	cmd.Client, cmd.Seq = c.id, c.seq

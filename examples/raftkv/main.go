@@ -1,5 +1,5 @@
 // Raftkv is a key-value store that is replicated with etcd's raft. It keeps
-// working, and loses nothing, while most of its servers are up.
+// working, and loses nothing, while a majority of its servers is up.
 //
 //	raftkv serve 1 data &   # and likewise 2 and 3
 //	raftkv put greeting hello

@@ -15,7 +15,7 @@ import (
 	"github.com/aio-go/aio"
 )
 
-// standIn is a service that takes a moment to start and to stop, and crashes at first.
+// standIn is a service that takes a moment to start and to stop, and crashes that many times.
 func standIn(name string, crashes int) service {
 	return service{name, func(co *aio.Co, ready func()) error {
 		co.Sleep(10 * time.Millisecond)

@@ -18,14 +18,14 @@ type service struct {
 type supervisor struct {
 	startWithin, stopWithin time.Duration // for each service
 	pause, maxPause         time.Duration // before a restart; it doubles, up to maxPause
-	restarts                int           // in a row, before the supervisor gives up
-	steady                  time.Duration // a service that has been ready this long starts a new row
+	restarts                int           // of one service, before the supervisor gives up
+	steady                  time.Duration // being ready for this long resets a service's restarts and pause
 	logf                    func(format string, args ...any)
 }
 
 // run starts each service when the one before it is ready, and restarts those that end.
-// If one fails to start at first, or has had its restarts, run stops the rest in reverse
-// order and returns that failure.
+// If one fails before it has ever been ready, or has had its restarts, run stops the rest
+// in reverse order and returns that failure.
 //
 // If cancelled, run stops the services in reverse order. One that takes longer than
 // stopWithin no longer holds up the next, and is named in the error.

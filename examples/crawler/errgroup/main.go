@@ -54,7 +54,7 @@ func run(o site.Options) error {
 }
 
 // watchSignals closes drain on the first signal, and cancels on the second or after
-// grace. A third has its usual effect.
+// grace. A third signal has its usual effect.
 func watchSignals(grace time.Duration, cancel func(error)) <-chan struct{} {
 	signals, drain := make(chan os.Signal, 2), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
