@@ -30,18 +30,19 @@ const (
 
 // Tx runs body in a transaction on db, and commits only if body returns nil. If body
 // fails, panics or is cancelled, Tx rolls back. It suspends to begin and to end the
-// transaction. opts may be nil. body runs in the task, makes its statements in
-// [aio.Call], and must leave Commit and Rollback to Tx. It must not go on after a
-// statement that it has timed out: the database may have ended the transaction, and
-// SQLite then commits each later statement by itself.
+// transaction. opts may be nil.
+//
+// body runs in the task, and makes its statements in [aio.Call]. It must leave Commit and
+// Rollback to Tx. If a timeout inside body interrupts a statement, body must return that
+// error: the database may have ended the transaction, and SQLite then commits each later
+// statement by itself.
 //
 // The commit and the rollback are protected from cancellation, for 10 seconds. If the
 // commit takes longer, or loses its connection, the error is [ErrUnknownOutcome] and
-// does not claim to be a timeout. Any other error means that nothing was committed.
+// not a timeout. Any other error means that nothing was committed.
 //
-// However Tx ends, it has given the connection back to db. There are two exceptions, in
-// which that follows later: a driver that ignores its ctx, and an enclosing
-// [aio.Co.Cleanup] whose bound has passed.
+// Tx gives the connection back to db before it ends. It does not wait for that if the
+// driver ignores its ctx, or if an enclosing [aio.Co.Cleanup] has passed its bound.
 //
 // If cancelled, Tx rolls back and the unwinding goes on. But once body has returned nil,
 // Tx returns the commit's result, and the next call that could suspend throws.
@@ -59,7 +60,7 @@ func Tx(co *aio.Co, db *sql.DB, opts *sql.TxOptions, body func(*sql.Tx) error) e
 		if outcome == nil {
 			err = t.commit()
 		}
-		for t.open.Load() != nil { // a Call that a test has made to fail does not run
+		for t.open.Load() != nil { // a loop, since aiotest.SweepFaults fails a Call without running it
 			err = errors.Join(err, t.rollback())
 		}
 		return err
