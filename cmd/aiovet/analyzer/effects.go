@@ -73,7 +73,7 @@ func (m *model) effectsOf(step cursor) effects {
 	case *ast.CallExpr:
 		return m.callEffects(step, n)
 	case *ast.RangeStmt:
-		if underlying[*types.Signature](m.info.TypeOf(n.X)) != nil {
+		if m.signatureOf(n.X) != nil {
 			if m.passesCo(m.origin(n.X)) {
 				return suspension
 			}
@@ -106,7 +106,7 @@ func (m *model) callEffects(step cursor, call *ast.CallExpr) effects {
 
 // valueEffects returns the effects of calling the function value fun.
 func (m *model) valueEffects(fun ast.Expr) effects {
-	fn, sig := m.funcObject(fun), underlying[*types.Signature](m.info.TypeOf(fun))
+	fn, sig := m.funcObject(fun), m.signatureOf(fun)
 	if sig == nil || m.info.Types[fun].IsType() || m.info.Types[fun].IsBuiltin() {
 		return effects{}
 	}

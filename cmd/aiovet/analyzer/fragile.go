@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"go/ast"
-	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -33,7 +32,7 @@ func (m *model) callsFragile(call *ast.CallExpr) bool {
 func (m *model) isFragile(f *function) (fragile bool) {
 	isGiven := func(e ast.Expr) bool {
 		_, ok := f.input(m.variable(e))
-		return ok && underlying[*types.Signature](m.info.TypeOf(e)) != nil
+		return ok && m.signatureOf(e) != nil
 	}
 	if f.supposed || m.onLoop(f) {
 		return false

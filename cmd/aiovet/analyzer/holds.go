@@ -119,7 +119,7 @@ func (m *model) holdsAt(step cursor) []hold {
 		holds = m.holdsOfValue(call.Fun, call, call.Args)
 	}
 	for i, arg := range call.Args {
-		if underlying[*types.Signature](m.info.TypeOf(arg)) == nil {
+		if m.signatureOf(arg) == nil {
 			continue
 		}
 		given := m.namedHolds(&ast.CallExpr{Fun: arg})

@@ -80,7 +80,7 @@ func (c *checker) eachLock(f *function, visit func(lock *ast.CallExpr, kind lock
 // suspends, under a lock.
 func (c *checker) checkHelperLocks(call *ast.CallExpr, i int) {
 	helper := c.resolve(call.Fun)
-	if helper == nil || i >= helper.sig.Params().Len() || coParam(underlying[*types.Signature](c.info.TypeOf(call.Args[i]))) != nil {
+	if helper == nil || i >= helper.sig.Params().Len() || coParam(c.signatureOf(call.Args[i])) != nil {
 		return
 	}
 	c.eachLock(helper, func(_ *ast.CallExpr, kind lockKind, under []cursor) {
@@ -122,12 +122,4 @@ func (c *checker) operatesOn(n ast.Node, methods nameSet, lock *ast.CallExpr) bo
 	}
 	a, b := receiver(n.(*ast.CallExpr)), receiver(lock)
 	return a == nil || b == nil || types.ExprString(a) == types.ExprString(b)
-}
-
-// describe is how a message names a step that suspends.
-func describe(step cursor) string {
-	if call, ok := anchor(step).(*ast.CallExpr); ok {
-		return spelled(call.Fun)
-	}
-	return "this loop"
 }

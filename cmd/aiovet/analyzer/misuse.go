@@ -34,18 +34,18 @@ func (c *checker) checkLimited(f *function, limit *ast.CallExpr) {
 	if group == nil {
 		return
 	}
-	// starts reports whether at starts a child in group, or hands group to a function that does.
+	// starts reports whether use starts a child in group, or hands group to a function that does.
 	var starts func(use cursor, seen []*function) bool
 	starts = func(use cursor, seen []*function) bool {
 		call, ok := use.Parent().Node().(*ast.CallExpr)
 		if !ok {
 			return selected(use) == "Go"
 		}
-		helper, i := c.resolve(call.Fun), slices.Index(call.Args, use.Node().(ast.Expr))
-		if helper == nil || i < 0 || i >= helper.sig.Params().Len() || slices.Contains(seen, helper) {
+		helper, param := c.parameter(call, slices.Index(call.Args, use.Node().(ast.Expr)))
+		if helper == nil || slices.Contains(seen, helper) {
 			return c.callee(call) == "aio.Spawn"
 		}
-		return slices.ContainsFunc(c.reads[helper.sig.Params().At(i)], func(use cursor) bool { return starts(use, append(seen, helper)) })
+		return slices.ContainsFunc(c.reads[param], func(use cursor) bool { return starts(use, append(seen, helper)) })
 	}
 	for _, step := range c.stepsAfter(f, limit, func(step cursor) bool { return c.callee(step.Node()) == "aio.Group.SetLimit" }) {
 		for _, use := range c.reads[group] {

@@ -223,13 +223,13 @@ func (m *model) variable(e ast.Expr) *types.Var {
 }
 
 // lastBinding returns the assignment to e's variable that is nearest before e.
-func (m *model) lastBinding(e ast.Expr) (last binding, ok bool) {
+func (m *model) lastBinding(e ast.Expr) (binding, bool) {
 	for _, b := range slices.Backward(m.writes[m.variable(e)]) {
 		if b.value.End() <= e.Pos() {
 			return b, true
 		}
 	}
-	return last, ok
+	return binding{}, false
 }
 
 // origin follows local variables that are assigned once, back to their value.
@@ -272,6 +272,20 @@ func (m *model) resolve(e ast.Expr) *function {
 		return m.byNode[lit]
 	}
 	return m.declared[m.funcObject(e)]
+}
+
+// signatureOf returns the type of e if that is a function, or nil.
+func (m *model) signatureOf(e ast.Expr) *types.Signature {
+	return underlying[*types.Signature](m.info.TypeOf(e))
+}
+
+// parameter returns the function of this package that call calls, and the parameter
+// that receives its i'th argument. It returns nils if there is none.
+func (m *model) parameter(call *ast.CallExpr, i int) (*function, *types.Var) {
+	if f := m.resolve(call.Fun); f != nil && 0 <= i && i < f.sig.Params().Len() {
+		return f, f.sig.Params().At(i)
+	}
+	return nil, nil
 }
 
 // callee names what e calls as [qualified] does, or a built-in by its bare name.

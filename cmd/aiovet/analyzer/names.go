@@ -54,6 +54,14 @@ func spelled(fun ast.Expr) string {
 	return types.ExprString(fun)
 }
 
+// describe is how a message names a step that suspends.
+func describe(step cursor) string {
+	if call, ok := anchor(step).(*ast.CallExpr); ok {
+		return spelled(call.Fun)
+	}
+	return "this loop"
+}
+
 func isCo(t types.Type) bool { return typeName(t) == "aio.Co" }
 
 func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }

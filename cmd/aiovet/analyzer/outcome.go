@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strconv"
 
 	"golang.org/x/tools/go/ast/edge"
 )
@@ -36,7 +37,7 @@ func (c *checker) checkOutcome(f *function) {
 		at, v := c.culprit(misleading, wrong.via, call)
 		state := "nil"
 		if isBool(v.Type()) {
-			state = map[bool]string{true: "true", false: "false"}[unwound[v].yes]
+			state = strconv.FormatBool(unwound[v].yes)
 		}
 		c.reportf(at, "a cancellation unwinds with %s still %s, so this deferred call takes it for success; "+
 			"use Co.Finally, whose cleanup is given the outcome", v.Name(), state)
@@ -77,10 +78,7 @@ func (c *checker) assignedIn(f *function, deferred *ast.CallExpr) []*types.Var {
 // declarer returns the innermost function, f or one in it, that declares v.
 func (c *checker) declarer(f *function, v *types.Var) *function {
 	at, _ := f.at.FindByPos(v.Pos(), v.Pos())
-	for inner := range at.Enclosing((*ast.FuncLit)(nil)) {
-		return c.byNode[inner.Node()]
-	}
-	return f
+	return c.enclosing(at)
 }
 
 // endings returns whether v is set when the deferred call runs: after a cancellation,

@@ -25,7 +25,7 @@ func (c *checker) checkRecover(f *function) {
 			}
 		}
 		for i, arg := range call.Args {
-			sig := underlying[*types.Signature](c.info.TypeOf(arg))
+			sig := c.signatureOf(arg)
 			if e.Swallows && sig != nil && !c.passesCo(call) && coParam(sig) == nil &&
 				c.argumentRole(call, i)&^(here|fenced) == 0 && c.valueEffects(arg).Exposed {
 				c.reportf(call, "%s calls recover around a function that suspends, and can swallow the task's cancellation; %s",
@@ -79,11 +79,11 @@ func (s supposition) follow(n ast.Node) (inner supposition, ok bool) {
 	if !ok || s.callee(s.recovered) != "recover" {
 		return inner, false
 	}
-	helper, i := s.resolve(call.Fun), slices.IndexFunc(call.Args, s.isValue)
-	if helper == nil || i < 0 || i >= helper.sig.Params().Len() || len(s.reads[helper.sig.Params().At(i)]) == 0 {
+	helper, param := s.parameter(call, slices.IndexFunc(call.Args, s.isValue))
+	if len(s.reads[param]) == 0 {
 		return inner, false
 	}
-	return supposition{s.model, helper, s.reads[helper.sig.Params().At(i)][0].Node().(ast.Expr)}, true
+	return supposition{s.model, helper, s.reads[param][0].Node().(ast.Expr)}, true
 }
 
 // panicsInHelper reports whether n hands the value to a function that panics with it.

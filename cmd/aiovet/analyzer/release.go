@@ -135,7 +135,7 @@ func (c *checker) isStored(v *types.Var) bool {
 func (c *checker) isGuarded(f *function, at ast.Node, h hold) bool {
 	for ; f != nil; f = f.parent {
 		for step, call := range f.calls() {
-			handed := slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return underlying[*types.Signature](c.info.TypeOf(arg)) != nil })
+			handed := slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return c.signatureOf(arg) != nil })
 			if call.Pos() <= at.Pos() && (isDeferred(step) || handed) && slices.ContainsFunc(c.holdsAt(step), func(other hold) bool {
 				return other.Releases && other.pairs(h) && (isDeferred(step) || !within(at.Pos(), call) || !other.Late)
 			}) {

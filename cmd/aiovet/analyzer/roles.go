@@ -39,7 +39,7 @@ var (
 	callsInPlace = names(`slices.* sort.* maps.DeleteFunc sync.Map.Range path/filepath.Walk* io/fs.WalkDir
 		runtime/pprof.Do runtime/trace.WithRegion testing.AllocsPerRun`)
 	callsBack        = names(`aio.Co.After aio.Co.Watch aio.Task.OnDone aio.Future.OnDone aio.Handle.OnDone aio.WaitQueue.Wait aio.First`)
-	callsOnGoroutine = names(`aio.Call aio.CallOrAbandon aio.Co.Call time.AfterFunc context.AfterFunc sync.WaitGroup.Go
+	callsOnGoroutine = names(`aio.CallOrAbandon time.AfterFunc context.AfterFunc sync.WaitGroup.Go
 		runtime.AddCleanup runtime.SetFinalizer net/http.HandleFunc net/http.ServeMux.HandleFunc
 		golang.org/x/sync/errgroup.Group.Go golang.org/x/sync/errgroup.Group.TryGo`)
 	wrapsInOnce = names(`sync.OnceFunc sync.OnceValue sync.OnceValues`)
@@ -106,7 +106,7 @@ func (m *model) becomesFlow(at cursor) bool {
 
 // argumentRole returns how call runs its i'th argument.
 func (m *model) argumentRole(call *ast.CallExpr, i int) role {
-	sig := underlying[*types.Signature](m.info.TypeOf(call.Args[i]))
+	sig := m.signatureOf(call.Args[i])
 	if sig == nil {
 		return 0
 	}
@@ -134,8 +134,8 @@ func (m *model) argumentRole(call *ast.CallExpr, i int) role {
 	case callsOnGoroutine.has(name):
 		return goroutine
 	}
-	if f := m.resolve(call.Fun); f != nil && i < f.sig.Params().Len() {
-		return m.variableRole(f.sig.Params().At(i))
+	if _, param := m.parameter(call, i); param != nil {
+		return m.variableRole(param)
 	}
 	if params := m.imported[m.funcObject(call.Fun)].Params; i < len(params) {
 		return params[i]

@@ -277,7 +277,7 @@ func (m *model) resultTie(call *ast.CallExpr, at cursor, given tie) tie {
 
 // passesOn reports whether the first result of the function value fun is of type t.
 func (m *model) passesOn(fun ast.Expr, t types.Type) bool {
-	sig := underlying[*types.Signature](m.info.TypeOf(fun))
+	sig := m.signatureOf(fun)
 	return sig != nil && sig.Results().Len() > 0 && types.Identical(sig.Results().At(0).Type(), t)
 }
 

@@ -28,7 +28,7 @@ func (c *checker) checkYield(f *function) {
 // isYield reports whether param is the yield of an iterator, or is passed on as one.
 func isYield(f *function, param *types.Var) bool {
 	sig := underlying[*types.Signature](param.Type())
-	if sig == nil || sig.Params().Len() > 2 || sig.Results().Len() != 1 || !types.Identical(sig.Results().At(0).Type(), types.Typ[types.Bool]) {
+	if sig == nil || sig.Params().Len() > 2 || sig.Results().Len() != 1 || !isBool(sig.Results().At(0).Type()) {
 		return false
 	}
 	return param.Name() == "yield" || f.sig.Params().Len() == 1 && f.sig.Results().Len() == 0
