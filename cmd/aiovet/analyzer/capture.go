@@ -12,7 +12,8 @@ const useDo = "take co.Loop() beforehand, and hand the work over with aio.Do"
 
 // loopBound are the methods that only a loop's own tasks and callbacks may call.
 var loopBound = names(`aio.Task.* aio.Future.* aio.Handle.* aio.Awaitable.* aio.Group.*
-	aio.Deadline.* aio.Defers.* aio.WaitQueue.* aiosync.* aioio.Reader.* aioio.Writer.* aiohttp.Writer.*`)
+	aio.Deadline.* aio.Defers.* aio.WaitQueue.* aiosync.* aioio.Reader.* aioio.Writer.* aiohttp.Writer.*
+	aionet.Conn.Close aionet.Listener.Close aionet.PacketConn.Close`)
 
 // checkCapture reports a Co that is used outside its task, and what else belongs to
 // a loop and is used on a goroutine.

@@ -13,25 +13,26 @@ func (c *checker) checkDeferredSuspension(f *function) {
 		return
 	}
 	for _, step := range f.steps {
-		if !isDeferred(step) || !c.waitsExposed(step) {
+		if !isDeferred(step) {
 			continue
 		}
+		steps := []cursor{step}
 		if lit, ok := step.Node().(*ast.CallExpr).Fun.(*ast.FuncLit); ok {
-			for _, inner := range c.byNode[lit].steps {
-				if c.waitsExposed(inner) {
-					step = inner
-					break
-				}
-			}
+			steps = slices.Concat(c.byNode[lit].steps, steps)
 		}
-		c.reportf(step.Node(), "%s suspends in a deferred call, where a cancellation cuts it short and discards "+
-			"what the function was returning; use Co.Finally or Co.Cleanup", describe(step))
+		if i := slices.IndexFunc(steps, c.waitsExposed); i >= 0 {
+			c.reportf(steps[i].Node(), "%s suspends in a deferred call, where a cancellation cuts it short and discards "+
+				"what the function was returning; use Co.Finally or Co.Cleanup", describe(steps[i]))
+		}
 	}
 }
 
+// waitsExposed reports whether a cancellation can cut step short. A call on a view does
+// not unwind, but is cut short all the same.
 func (c *checker) waitsExposed(step cursor) bool {
 	e := c.effectsOf(step)
-	return e.Suspends && e.Exposed
+	call, isCall := step.Node().(*ast.CallExpr)
+	return e.Suspends && e.Exposed || isCall && c.usesStream(call, c.isView)
 }
 
 // isProtected reports whether f runs only inside a Cleanup.
@@ -46,7 +47,7 @@ func (c *checker) isProtected(f *function, callees ...*function) bool {
 	})
 }
 
-// checkDropped reports a Cleanup or Finally whose error goes nowhere.
+// checkDropped reports a Cleanup, Finally or Defers whose error goes nowhere.
 func (c *checker) checkDropped(f *function) {
 	for _, step := range f.steps {
 		if step.ParentEdgeKind() != edge.ExprStmt_X && !isDeferred(step) {

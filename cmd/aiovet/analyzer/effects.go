@@ -22,6 +22,7 @@ type summary struct {
 	Effects effects
 	Params  []role   // how it runs each of its arguments
 	Choices []choice // what it does about each of them
+	Locks   []string // the advice for the lock under which it runs each of them
 	Holds   []exportedHold
 	Fragile bool // its cleanup goes wrong if a function that it is given unwinds
 	Ties    ties

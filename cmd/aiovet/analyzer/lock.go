@@ -42,72 +42,84 @@ func (c *checker) checkLocks(f *function) {
 			case r&underOnce != 0:
 				c.reportf(call, "the function passed to %s suspends inside a sync.Once, so the next task to come blocks the loop for good; "+
 					"share one task through aio.Shield, or use aiosync.Mutex", spelled(call.Fun))
-			case r&inPlace != 0:
-				c.checkHelperLocks(call, i)
+			case r&inPlace != 0 && coParam(c.signatureOf(arg)) == nil: // with a Co, the callee is reported
+				if advice := c.lockOnArgument(call, i); advice != "" {
+					c.reportf(call, "the function passed to %s suspends under a lock, %s", spelled(call.Fun), advice)
+				}
 			}
 		}
 	}
 }
 
 // stepsUnder returns the steps of f after lock that no path reaches unlocked.
-func (c *checker) stepsUnder(f *function, lock *ast.CallExpr, kind lockKind) []cursor {
-	takes := func(step cursor) bool { return c.operatesOn(step.Node(), kind.take, lock) }
-	releases := func(step cursor) bool { return !isDeferred(step) && c.releases(step, kind, lock) }
-	unlocked := c.stepsAfter(f, nil, takes)
+func (m *model) stepsUnder(f *function, lock *ast.CallExpr, kind lockKind) []cursor {
+	takes := func(step cursor) bool { return m.operatesOn(step.Node(), kind.take, lock) }
+	releases := func(step cursor) bool { return !isDeferred(step) && m.releases(step, kind, lock) }
+	unlocked := m.stepsAfter(f, nil, takes)
 	for _, step := range f.steps {
 		if releases(step) {
-			unlocked = append(unlocked, c.stepsAfter(f, step.Node(), takes)...)
+			unlocked = append(unlocked, m.stepsAfter(f, step.Node(), takes)...)
 		}
 	}
-	return slices.DeleteFunc(c.stepsAfter(f, lock, releases), func(step cursor) bool {
+	return slices.DeleteFunc(m.stepsAfter(f, lock, releases), func(step cursor) bool {
 		return isDeferred(step) || slices.Contains(unlocked, step)
 	})
 }
 
 // eachLock calls visit for each lock that f takes, with the steps that run under it.
-func (c *checker) eachLock(f *function, visit func(lock *ast.CallExpr, kind lockKind, under []cursor)) {
+func (m *model) eachLock(f *function, visit func(lock *ast.CallExpr, kind lockKind, under []cursor)) {
 	for _, step := range f.steps {
 		for _, kind := range lockKinds {
-			if kind.take.has(c.callee(step.Node())) && !isDeferred(step) {
+			if kind.take.has(m.callee(step.Node())) && !isDeferred(step) {
 				lock := step.Node().(*ast.CallExpr)
-				visit(lock, kind, c.stepsUnder(f, lock, kind))
+				visit(lock, kind, m.stepsUnder(f, lock, kind))
 			}
 		}
 	}
 }
 
-// checkHelperLocks reports a call whose callee runs its i'th argument, which
-// suspends, under a lock.
-func (c *checker) checkHelperLocks(call *ast.CallExpr, i int) {
-	helper := c.resolve(call.Fun)
-	if helper == nil || i >= helper.sig.Params().Len() || coParam(c.signatureOf(call.Args[i])) != nil {
-		return
+// lockOnArgument is lockAround for the parameter that receives call's i'th argument.
+func (m *model) lockOnArgument(call *ast.CallExpr, i int) (advice string) {
+	if helper, param := m.parameter(call, i); helper != nil {
+		return m.lockAround(helper, param)
 	}
-	c.eachLock(helper, func(_ *ast.CallExpr, kind lockKind, under []cursor) {
+	if locks := m.imported[m.funcObject(call.Fun)].Locks; i < len(locks) {
+		return locks[i]
+	}
+	return ""
+}
+
+// lockAround returns the advice for the lock under which f calls param, or "".
+func (m *model) lockAround(f *function, param *types.Var) (advice string) {
+	if m.variableRole(param)&inPlace == 0 {
+		return ""
+	}
+	m.eachLock(f, func(_ *ast.CallExpr, kind lockKind, under []cursor) {
 		for _, step := range under {
-			if inner, ok := step.Node().(*ast.CallExpr); ok && c.variable(inner.Fun) == helper.sig.Params().At(i) {
-				c.reportf(call, "the function passed to %s suspends under a lock, %s", spelled(call.Fun), kind.advice)
+			if call, ok := step.Node().(*ast.CallExpr); ok && m.variable(call.Fun) == param {
+				advice = kind.advice
 			}
 		}
 	})
+	return advice
 }
 
 // releases reports whether step unlocks what lock locks, itself or in a function
 // that it calls or is passed.
-func (c *checker) releases(step cursor, kind lockKind, lock *ast.CallExpr) bool {
+func (m *model) releases(step cursor, kind lockKind, lock *ast.CallExpr) bool {
 	call, ok := step.Node().(*ast.CallExpr)
 	if !ok {
 		return false
 	}
-	if c.operatesOn(call, kind.release, lock) {
+	if m.operatesOn(call, kind.release, lock) {
 		return true
 	}
 	for _, e := range append([]ast.Expr{call.Fun}, call.Args...) {
-		if helper := c.resolve(e); helper != nil {
+		if helper := m.resolve(e); helper != nil {
 			first := slices.IndexFunc(helper.steps, func(s cursor) bool {
-				return kind.take.has(c.callee(s.Node())) || kind.release.has(c.callee(s.Node()))
+				return kind.take.has(m.callee(s.Node())) || kind.release.has(m.callee(s.Node()))
 			})
-			if first >= 0 && kind.release.has(c.callee(helper.steps[first].Node())) {
+			if first >= 0 && kind.release.has(m.callee(helper.steps[first].Node())) {
 				return true
 			}
 		}
@@ -116,8 +128,8 @@ func (c *checker) releases(step cursor, kind lockKind, lock *ast.CallExpr) bool 
 }
 
 // operatesOn reports whether n calls one of methods on the same mutex as lock.
-func (c *checker) operatesOn(n ast.Node, methods nameSet, lock *ast.CallExpr) bool {
-	if !methods.has(c.callee(n)) {
+func (m *model) operatesOn(n ast.Node, methods nameSet, lock *ast.CallExpr) bool {
+	if !methods.has(m.callee(n)) {
 		return false
 	}
 	a, b := receiver(n.(*ast.CallExpr)), receiver(lock)

@@ -124,6 +124,7 @@ func (m *model) exportSummaries(pass *analysis.Pass) {
 		for param := range f.sig.Params().Variables() {
 			r, c := m.variableRole(param), m.choiceBy(f, param)
 			s.Params, s.Choices = append(s.Params, r), append(s.Choices, c)
+			s.Locks = append(s.Locks, m.lockAround(f, param))
 			known = known || r != 0 || c != choice{}
 		}
 		if known {

@@ -68,20 +68,37 @@ func (c *checker) reportsBy(release cursor, err ast.Expr) bool {
 
 // checkSkipped reports a release of what f has taken, if f can unwind in between.
 func (c *checker) checkSkipped(f *function, release cursor, h hold) {
+	at, _ := release.FindNode(h.at)
+	// A helper may do much else, so it is not the thing to defer.
+	inHelper := c.namedHolds(h.at) == nil
 	for _, take := range c.takings(f, h) {
 		if c.isGuarded(f, take, h) {
 			continue
 		}
 		switch step := c.unwindingBefore(f, take, release, h); {
 		case step != nil && (c.isPrivate(f, h) || h.Kind == counted && c.errorSkips(f, *step, h)):
-		case step != nil && isDeferred(release):
-			c.reportf(release.Node(), "a cancellation in %s unwinds before %s is deferred; defer it first", describe(*step), spelled(h.at.Fun))
+		case step != nil && (isDeferred(release) || isDeferred(at)):
+			c.reportf(h.at, "a cancellation in %s unwinds before %s is deferred; defer it first", describe(*step), spelled(h.at.Fun))
+		case step != nil && inHelper:
+			c.reportf(h.at, "a cancellation in %s skips the release in %s; defer %s right after %s",
+				describe(*step), spelled(h.at.Fun), h.cure(), spelled(take.Fun))
 		case step != nil:
 			c.reportf(h.at, "a cancellation in %s skips %s; defer it, or use Co.Finally", describe(*step), spelled(h.at.Fun))
-		case h.Late && h.Kind&(locked|counted) != 0 && slices.Contains(c.stepsAfter(f, take, nil), release):
-			c.reportf(h.at, "a cancellation skips the release in %s, which follows a suspension; defer it, or use Co.Finally", spelled(h.at.Fun))
+		case !h.Late || h.Kind&(locked|counted) == 0 || !slices.Contains(c.stepsAfter(f, take, nil), release):
+		case inHelper:
+			c.reportf(h.at, "a cancellation skips the release in %s, which follows a suspension; defer it in there", spelled(h.at.Fun))
+		default:
+			c.reportf(h.at, "a cancellation skips %s, which follows a suspension; defer it, or use Co.Finally", spelled(h.at.Fun))
 		}
 	}
+}
+
+// cure is how a message names the call that would release h.
+func (h hold) cure() string {
+	if h.Kind == opened && h.root != nil && h.path == "" && hasMethod(h.root.Type(), "Close") {
+		return h.root.Name() + ".Close()"
+	}
+	return "a release"
 }
 
 // errorSkips reports whether f can return after step without releasing h. It has then
@@ -98,22 +115,23 @@ func (c *checker) errorSkips(f *function, step cursor, h hold) (skips bool) {
 }
 
 // takings returns the calls by which f takes what h releases.
-func (c *checker) takings(f *function, h hold) (calls []ast.Node) {
-	for _, step := range f.steps {
+func (c *checker) takings(f *function, h hold) (calls []*ast.CallExpr) {
+	for step, call := range f.calls() {
 		// A suspension under a sync.Mutex is a finding of its own.
-		if !isDeferred(step) && !lockKinds[0].take.has(c.callee(step.Node())) && slices.ContainsFunc(c.holdsAt(step), func(other hold) bool {
+		if !isDeferred(step) && !lockKinds[0].take.has(c.callee(call)) && slices.ContainsFunc(c.holdsAt(step), func(other hold) bool {
 			return !other.Releases && other.Kind == h.Kind && other.pairs(h)
 		}) {
-			calls = append(calls, step.Node())
+			calls = append(calls, call)
 		}
 	}
 	if calls != nil || h.root == nil || h.root.Kind() == types.PackageVar || h.Kind == counted || h.path != "" && h.path != ".Body" {
 		return calls
 	}
 	for _, b := range c.writes[h.root] {
-		isFunc := underlying[*types.Signature](h.root.Type()) != nil && isA[*ast.CallExpr](b.value)
-		if c.enclosing(b.at) == f && (c.opens(b) || isFunc) && f.declares(h.root) && !c.isStored(h.root) {
-			calls = append(calls, b.value)
+		call, isCall := b.value.(*ast.CallExpr)
+		isFunc := underlying[*types.Signature](h.root.Type()) != nil
+		if isCall && c.enclosing(b.at) == f && (c.opens(b) || isFunc) && f.declares(h.root) && !c.isStored(h.root) {
+			calls = append(calls, call)
 		}
 	}
 	return calls

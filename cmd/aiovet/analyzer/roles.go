@@ -43,8 +43,8 @@ var (
 		runtime.AddCleanup runtime.SetFinalizer net/http.HandleFunc net/http.ServeMux.HandleFunc
 		golang.org/x/sync/errgroup.Group.Go golang.org/x/sync/errgroup.Group.TryGo`)
 	wrapsInOnce = names(`sync.OnceFunc sync.OnceValue sync.OnceValues`)
-	startsLoop  = names(`aio.Run aiotest.*`)
-	startsTasks = names(`aio.* aionet.* aioexec.* aiohttp.* aioflow.*`)
+	startsLoop  = names(`aio.Run aiotest.Run aiotest.Shuffle aiotest.Sweep* aiosim.*`)
+	startsTasks = names(`aio.* aionet.* aioexec.* aiohttp.* aioflow.* aiotest.Target`)
 )
 
 // roleOf returns the role of the function-valued expression at, without its traits.

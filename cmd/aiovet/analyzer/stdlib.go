@@ -27,7 +27,7 @@ var blockingCalls = []struct {
 		os.Root.ReadFile os.Root.WriteFile os.Root.RemoveAll
 		io/ioutil.ReadFile io/ioutil.WriteFile io/ioutil.ReadDir path/filepath.Walk*
 		fmt.Scan fmt.Scanf fmt.Scanln
-		net.Lookup* net.Resolver.Lookup* net.PacketConn.ReadFrom
+		net.Lookup* net.ResolveIPAddr net.ResolveTCPAddr net.ResolveUDPAddr net.Resolver.Lookup* net.PacketConn.ReadFrom
 		crypto/tls.Dial crypto/tls.DialWithDialer crypto/tls.Dialer.Dial* crypto/tls.Conn.Handshake*
 		net/http.Get net/http.Head net/http.Post net/http.PostForm net/http.ListenAndServe* net/http.Serve net/http.ServeTLS
 		net/http.Client.Do net/http.Client.Get net/http.Client.Head net/http.Client.Post*

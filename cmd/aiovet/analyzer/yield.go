@@ -38,7 +38,8 @@ func isYield(f *function, param *types.Var) bool {
 func (c *checker) scopeOf(body, outer *function) *ast.CallExpr {
 	for at := range outer.at.Preorder((*ast.CallExpr)(nil)) {
 		call := at.Node().(*ast.CallExpr)
-		if stopsPanics.has(c.callee(call)) && c.resolve(call.Args[len(call.Args)-1]) == body {
+		if stopsPanics.has(c.callee(call)) && c.resolve(call.Args[len(call.Args)-1]) == body ||
+			c.callee(call) == "aio.Co.Catch" && c.resolve(call.Args[0]) == body && c.everCalls(at, "aio.Co.Uncancel") {
 			return call
 		}
 	}

@@ -132,3 +132,8 @@ func (s *store) helpers(co *aio.Co, c *library.Client, ch chan int) {
 	s.viaField()
 	generic(co, ch)
 }
+
+func resolves(*aio.Co) {
+	net.LookupHost("db")               // want `net.LookupHost blocks`
+	net.ResolveTCPAddr("tcp", "db:80") // want `net.ResolveTCPAddr blocks`
+}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aionet"
+	"github.com/aio-go/aio/aiosim"
 	"github.com/aio-go/aio/aiosync"
 	"github.com/aio-go/aio/cmd/aiovet/analyzer/testdata/library"
 )
@@ -48,6 +50,14 @@ func inACallback(co *aio.Co, f *aio.Future[int]) {
 	f.OnDone(func() { f.Await(co) })                                              // want `f.Await needs a task, and a callback is outside any; start a task with co.Go`
 	f.OnDone(co.Yield)                                                            // want `co.Yield needs a task`
 	f.OnDone(func() { _ = co.Cleanup(time.Second, func() error { return nil }) }) // want `co.Cleanup needs a task`
+}
+
+func onAHost(co *aio.Co, sim *aiosim.Sim) {
+	sim.Host("db", func(*aio.Co) error { return work(co) }) // want `co belongs to another task`
+}
+
+func closesWithACtx(ctx context.Context, c *aionet.Conn) {
+	context.AfterFunc(ctx, func() { c.Close() }) // want `c.Close is called on a goroutine`
 }
 
 // The rest is correct.

@@ -1,10 +1,12 @@
 package cleanup
 
 import (
+	"bufio"
 	"errors"
 	"time"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aionet"
 	"github.com/aio-go/aio/aiosync"
 )
 
@@ -32,6 +34,14 @@ func drops(co *aio.Co, fn func() error) {
 	defer co.Cleanup(time.Second, fn)                             // want `the error of Cleanup is dropped, .* use Co.Finally`
 	co.Cleanup(time.Second, fn)                                   // want `the error of Cleanup is dropped`
 	co.Finally(fn, time.Second, func(error) error { return nil }) // want `the error of Finally is dropped`
+}
+
+func flushes(co *aio.Co, c *aionet.Conn) (err error) {
+	w := bufio.NewWriter(c.IO(co))
+	defer w.Flush()                    // want `w.Flush suspends in a deferred call`
+	defer func() { err = w.Flush() }() // want `w.Flush suspends in a deferred call`
+	defer func() { err = co.Cleanup(time.Second, w.Flush) }()
+	return nil
 }
 
 // The rest is correct.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/aio-go/aio"
@@ -47,6 +48,12 @@ func Try(fn func()) {
 func Retry(fn func() error) {
 	for fn() != nil {
 	}
+}
+
+func Locked(mu *sync.Mutex, fn func()) {
+	mu.Lock()
+	defer mu.Unlock()
+	fn()
 }
 
 func Detach(fn func()) { go fn() }

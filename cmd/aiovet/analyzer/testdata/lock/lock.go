@@ -79,6 +79,11 @@ func pinned(co *aio.Co) {
 	co.Yield() // want `co.Yield suspends after runtime.LockOSThread, which is fatal; .* aio.Call`
 }
 
+func inAnotherPackage(co *aio.Co, mu *sync.Mutex) {
+	library.Locked(mu, co.Yield) // want `the function passed to library.Locked suspends under a lock`
+	library.Locked(mu, func() { library.Launch(co) })
+}
+
 // The rest is correct.
 
 func (c *cache) released(co *aio.Co, ready func() bool) {

@@ -117,6 +117,23 @@ func deferredLate(co *aio.Co) {
 	defer b.Close()
 }
 
+func (*client) serve(co *aio.Co, l *aionet.Listener) error { return aionet.Serve(co, l, nil) }
+
+func closedByAHelper(co *aio.Co, c *client) error {
+	l, _ := aionet.Listen(co, "tcp", ":0")
+	work(co)
+	return c.serve(co, l) // want `^a cancellation in work skips the release in c.serve; defer l.Close\(\) right after aionet.Listen$`
+}
+
+func deferredInAScope(co *aio.Co) error {
+	c, _ := library.Dial(co)
+	work(co)
+	return co.Timeout(time.Second, func() error {
+		defer c.Close() // want `work unwinds before c.Close is deferred`
+		return c.Ask(co)
+	})
+}
+
 // The rest is correct.
 
 func underAFlag(co *aio.Co) (*conn, error) {

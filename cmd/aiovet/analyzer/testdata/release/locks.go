@@ -7,6 +7,7 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
+	"github.com/aio-go/aio/aiotest"
 	"github.com/aio-go/aio/cmd/aiovet/analyzer/testdata/library"
 )
 
@@ -61,18 +62,18 @@ func (s *store) flushAndLeave(co *aio.Co) error {
 func (s *store) throughHelpers(co *aio.Co) {
 	s.enter(co)
 	work(co)
-	s.leave() // want `work skips s.leave`
+	s.leave() // want `work skips the release in s.leave; defer a release right after s.enter$`
 
 	s.pool.Enter(co)
 	work(co)
-	s.pool.Leave() // want `work skips s.pool.Leave`
+	s.pool.Leave() // want `work skips the release in s.pool.Leave`
 
 	library.Begin(co)
 	work(co)
-	library.End() // want `work skips library.End`
+	library.End() // want `work skips the release in library.End`
 
 	s.enter(co)
-	s.flushAndLeave(co) // want `skips the release in s.flushAndLeave`
+	s.flushAndLeave(co) // want `skips the release in s.flushAndLeave, .* defer it in there$`
 }
 
 func (s *store) around(co *aio.Co, fn func()) {
@@ -86,8 +87,8 @@ func (s *store) inAChild(co *aio.Co, g *aio.Group, wg *sync.WaitGroup) {
 	wg.Add(1)
 	g.Go(func(co *aio.Co) error {
 		err := work(co)
-		s.slots.Release() // want `skips the release in s.slots.Release`
-		wg.Done()         // want `skips the release in wg.Done`
+		s.slots.Release() // want `skips s.slots.Release, which follows`
+		wg.Done()         // want `skips wg.Done, which follows`
 		return err
 	})
 }
@@ -130,6 +131,15 @@ func (s *store) letsGoMeanwhile(co *aio.Co) {
 func (s *store) defersFirst(co *aio.Co) {
 	defer s.slots.Release()
 	s.slots.Acquire(co) // want `releases what is not held`
+}
+
+func (s *store) inATarget(co *aio.Co) {
+	aiotest.Target(co, func(co *aio.Co) error {
+		s.mu.Lock(co)
+		work(co)
+		s.mu.Unlock() // want `work skips s.mu.Unlock`
+		return nil
+	})
 }
 
 // The rest is correct.

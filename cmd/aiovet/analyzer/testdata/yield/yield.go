@@ -30,6 +30,13 @@ func grouped(co *aio.Co) iter.Seq2[int, error] {
 	}
 }
 
+func refuses(co *aio.Co) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		_ = co.Catch(func() error { yield(1); return nil }, func(error) error { co.Uncancel(); return nil }) // want `inside co.Catch`
+		_ = co.Catch(func() error { yield(2); return nil }, func(err error) error { return err })
+	}
+}
+
 // The rest is correct.
 
 func afterTheScope[T any](co *aio.Co, q *aiosync.Queue[T]) iter.Seq[T] {
