@@ -79,6 +79,22 @@ func TestTheInputOfAFailedBodyNeverLooksComplete(t *testing.T) {
 	})
 }
 
+func TestTheInputOfAStoppedCommandNeverLooksComplete(t *testing.T) {
+	var stderr bytes.Buffer
+	cmd := script("stubborn; pid; cat; err committed")
+	cmd.Stderr, cmd.WaitDelay = &stderr, 200*time.Millisecond
+	run(t, func(co *aio.Co) error {
+		return aioexec.Stream(co, cmd, func(p *aioexec.Process) error {
+			defer p.Stop()
+			_, err := p.ReadLine(co)
+			return errors.Join(err, p.Write(co, []byte("half")))
+		})
+	})
+	if stderr.Len() > 0 {
+		t.Errorf("got %q", &stderr)
+	}
+}
+
 func TestAWriteThatAStopCutsOffIsNotLogged(t *testing.T) {
 	run(t, func(co *aio.Co) error {
 		return aioexec.Stream(co, script("hang"), func(p *aioexec.Process) error {

@@ -33,8 +33,9 @@ type Process struct {
 //
 // When body returns nil, the input is closed, output that body has not read is
 // dropped, and Stream returns the command's result. When it fails or panics, the
-// command is stopped, and never sees the end of its input. If the command has failed
-// too, its [*exec.ExitError] is joined to body's error.
+// command is stopped. If the command has failed too, its [*exec.ExitError] is joined
+// to body's error. Stream does not close the input of a command that is being stopped,
+// even by [Process.Stop], so that half an input cannot be taken for the whole.
 //
 // If cancelled, Stream stops and reaps the command as Run does. If the command had
 // already failed, the unwinding takes that failure along.
@@ -97,7 +98,7 @@ func (p *Process) serve(co *aio.Co, body func(*Process) error) (err error) {
 	returned := false
 	defer func() { p.bodyFailed.Store(err != nil || !returned && co.Cancelling() == 0) }()
 	err = body(p)
-	if returned = true; err == nil {
+	if returned = true; err == nil && !closed(p.child.stopAsked) {
 		p.CloseInput()
 	}
 	return err
