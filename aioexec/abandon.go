@@ -7,13 +7,8 @@ import (
 	"github.com/aio-go/aio/internal/driver"
 )
 
-const (
-	// lastOutput is how long a loop is blocked for the last output of killed commands.
-	lastOutput = 200 * time.Millisecond
-
-	// slowWrite is the age at which a write is taken to be blocked.
-	slowWrite = 20 * time.Millisecond
-)
+// lastOutput is how long a loop is blocked for the last output of killed commands.
+const lastOutput = 200 * time.Millisecond
 
 // A stall is what a loop has spent on commands that were abandoned in a row. Their tasks
 // unwind one by one, so they share one allowance, or the waits would add up.
@@ -54,7 +49,9 @@ func (c *child) abandon(loop driver.Loop) {
 		began := time.Now()
 		closedWithin(c.done, lastOutput-s.output)
 		s.output += time.Since(began)
-		c.pipes.giveBackWriters()
+		for _, d := range c.pipes.outputs {
+			d.giveBack()
+		}
 	} else {
 		s.stuck = true
 	}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"runtime"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/aio-go/aio"
@@ -112,6 +113,12 @@ func (c *child) launch() error {
 			}
 			return err
 		}
+	}
+	// The group writes to the attributes, and other commands may share the caller's.
+	given := cmd.SysProcAttr
+	defer func() { cmd.SysProcAttr = given }()
+	if cmd.SysProcAttr = new(syscall.SysProcAttr); given != nil {
+		*cmd.SysProcAttr = *given
 	}
 	return c.pipes.around(cmd, func() error { return c.group.start(cmd) })
 }

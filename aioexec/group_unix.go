@@ -21,18 +21,12 @@ type group struct {
 
 // start starts cmd as the leader of a new group.
 func (g *group) start(cmd *exec.Cmd) error {
-	given := cmd.SysProcAttr
-	defer func() { cmd.SysProcAttr = given }()
-	var attr syscall.SysProcAttr
-	if given != nil {
-		attr = *given // which other commands may share
-	}
+	attr := cmd.SysProcAttr
 	// A group in the background is suspended when it touches its terminal. In a session
 	// of its own it has none: /dev/tty does not open, and an inherited descriptor works.
 	attr.Setsid = attr.Setsid || !attr.Foreground && !attr.Noctty && mayHaveTerminal()
 	attr.Setpgid, attr.Pgid = !attr.Setsid, 0
-	dieWithParent(&attr)
-	cmd.SysProcAttr = &attr
+	dieWithParent(attr)
 	if err := cmd.Start(); err != nil {
 		return blameDir(cmd, err)
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -36,15 +35,9 @@ func (g *group) start(cmd *exec.Cmd) (err error) {
 	}
 
 	// It starts suspended, so that it can start nothing before it is in the job.
-	given := cmd.SysProcAttr
-	defer func() { cmd.SysProcAttr = given }()
-	var attr syscall.SysProcAttr
-	if given != nil {
-		attr = *given // which other commands may share
-	}
+	attr := cmd.SysProcAttr
 	resume := attr.CreationFlags&windows.CREATE_SUSPENDED == 0
 	attr.CreationFlags |= windows.CREATE_SUSPENDED
-	cmd.SysProcAttr = &attr
 	if err := cmd.Start(); err != nil {
 		return err
 	}

@@ -7,24 +7,11 @@ import (
 	"os/exec"
 	"reflect"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/aio-go/aio/internal/failure"
 )
-
-const (
-	// bufferSize is what a pipe usually holds, and maxPipe the most that it can be made to.
-	bufferSize = 64 << 10
-	maxPipe    = 1 << 20
-
-	// quiet is how long a pipe is read in vain before it is taken from a process that
-	// has left the group.
-	quiet = 250 * time.Millisecond
-)
-
-var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 var errInputRefused = errors.New("aioexec: the command takes no more input")
 
@@ -149,20 +136,6 @@ func interrupt(pipe *os.File) {
 
 func (p *pipes) noteHangUp() { p.hungUp.Store(new(time.Now())) }
 
-// giveBackWriters lets no more writes begin, and waits for one that is under way, unless
-// it is blocked.
-func (p *pipes) giveBackWriters() {
-	for _, d := range p.outputs {
-		if _, ours := d.to.(*feed); ours {
-			continue
-		}
-		d.dropped.Store(true)
-		for began := d.writing.Load(); began != nil && time.Since(*began) < slowWrite; began = d.writing.Load() {
-			closedWithin(d.done, firstPoll)
-		}
-	}
-}
-
 // finish ends the copying once the group is gone. It waits for a writer that blocks,
 // but not for a reader. It reports whether every stream had reached its end.
 func (p *pipes) finish(hurry <-chan struct{}) (whole bool, readErr, writeErr error) {
@@ -203,81 +176,4 @@ func (r refusable) Write(b []byte) (int, error) {
 		err = errInputRefused
 	}
 	return n, err
-}
-
-// A drain copies one pipe of output to its writer.
-type drain struct {
-	from  *os.File
-	to    io.Writer
-	cut   atomic.Bool   // only what the pipe already holds is still wanted
-	steps atomic.Uint32 // is odd during a read
-	done  chan struct{}
-
-	dropped atomic.Bool               // the writer is the caller's again
-	writing atomic.Pointer[time.Time] // since when, during a write
-
-	// These are set before done is closed.
-	whole bool
-	err   error
-}
-
-func (d *drain) copy(hungUp func()) {
-	if f, ok := d.to.(*feed); ok {
-		defer f.end()
-	}
-	defer close(d.done)
-	defer d.from.Close()
-	buf := buffers.Get().(*[bufferSize]byte)
-	defer buffers.Put(buf)
-
-	// After the cut, one short read empties the pipe, and the next finds its end.
-	for short, late := 0, 0; short < 2 && late <= maxPipe && d.err == nil; {
-		cut := d.cut.Load()
-		d.steps.Add(1)
-		n, err := d.from.Read(buf[:])
-		d.steps.Add(1)
-		if err != nil {
-			if d.whole = errors.Is(err, io.EOF); d.whole {
-				hungUp()
-			}
-			return
-		}
-		if cut {
-			if late += n; n < len(buf) {
-				short++
-			}
-		}
-		d.err = d.write(buf[:n])
-	}
-}
-
-func (d *drain) write(b []byte) error {
-	// This comes first, so that giveBackWriters either sees the write or prevents it.
-	d.writing.Store(new(time.Now()))
-	defer d.writing.Store(nil)
-	if len(b) == 0 || d.dropped.Load() {
-		return nil
-	}
-	n, err := d.to.Write(b)
-	if n != len(b) && err == nil {
-		return io.ErrShortWrite
-	}
-	return err
-}
-
-// await closes the pipe under a read that brings nothing. Time that is spent in the
-// writer does not count, so a slow one loses no output.
-func (d *drain) await(hurry <-chan struct{}) {
-	for patience := quiet; !closed(d.done); {
-		step := d.steps.Load()
-		select {
-		case <-d.done:
-		case <-hurry:
-			patience, hurry = moment, nil
-		case <-time.After(patience):
-			if step%2 == 1 && step == d.steps.Load() {
-				d.from.Close()
-			}
-		}
-	}
 }

@@ -8,13 +8,14 @@ import (
 	"io/fs"
 
 	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/aioio"
 	"github.com/aio-go/aio/internal/driver"
 	"github.com/aio-go/aio/internal/stream"
 )
 
 // ErrLineTooLong is wrapped by the error of an [Output.ReadLine] that has passed its
-// limit. It is the same error as aioio.ErrTooLong.
-var ErrLineTooLong = stream.ErrTooLong
+// limit. It is the same error as [aioio.ErrTooLong].
+var ErrLineTooLong = aioio.ErrTooLong
 
 var (
 	errOwnStdout = errors.New("aioexec: the output goes to cmd.Stdout; leave that nil to read it from the Process")
@@ -73,8 +74,8 @@ func (o *Output) Read(co *aio.Co, b []byte) (int, error) { return o.in.Read(co, 
 
 // ReadLine returns the next line without its "\n" or "\r\n", and [io.EOF] after the
 // last, which needs no ending. It suspends while there is no whole line, and as
-// [aio.Co.Pace] does. For a line longer than the limit, it takes nothing and returns
-// [ErrLineTooLong].
+// [aio.Co.Pace] does. For a line longer than the limit, it takes nothing, and its error
+// wraps [ErrLineTooLong].
 //
 // If cancelled, ReadLine has taken nothing: the start of the line stays.
 func (o *Output) ReadLine(co *aio.Co) (string, error) {

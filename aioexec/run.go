@@ -25,10 +25,10 @@ import (
 // [exec.Cmd.Run], so an [*exec.ExitError] tells of a status other than zero. WaitDelay,
 // Cancel and the ctx of [exec.CommandContext] work as they do there.
 //
-// To collect the output, set cmd.Stdout to a [bytes.Buffer]. As in os/exec, readers
-// and writers that are not files are used by other goroutines until Run is over,
-// and Run waits for one that blocks. But a stop, or WaitDelay, leaves a blocked Read of
-// cmd.Stdin behind, and what that brings is dropped.
+// To collect the output, set cmd.Stdout to a [bytes.Buffer]. As in os/exec, other
+// goroutines use the readers and writers that are not files until Run is over, and
+// Run waits for one that blocks. Once the command is stopped, or WaitDelay has passed,
+// Run no longer waits for a blocked Read of cmd.Stdin, and drops what that returns.
 //
 // If cancelled, Run stops the process group and reaps the command before it unwinds,
 // whatever status the command then exits with. The output so far has been written. A

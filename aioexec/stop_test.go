@@ -9,8 +9,10 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"reflect"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -215,6 +217,15 @@ func TestAStreamsFailureComesWithTheStatus(t *testing.T) {
 	wantError(t, err, io.ErrNoProgress)
 	wantError(t, err, io.ErrShortWrite)
 	wantStatus(t, err, 3)
+}
+
+func TestTheCallersAttributesAreLeftAsTheyWere(t *testing.T) {
+	var shared syscall.SysProcAttr
+	cmd := script("exit 0")
+	cmd.SysProcAttr = &shared
+	if err := result(t, cmd); err != nil || cmd.SysProcAttr != &shared || !reflect.ValueOf(shared).IsZero() {
+		t.Errorf("got %v, and the attributes %+v", err, cmd.SysProcAttr)
+	}
 }
 
 func TestACommandIsRefusedASecondRun(t *testing.T) {

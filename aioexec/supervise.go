@@ -14,6 +14,9 @@ const (
 	// defaultGrace is the time from SIGTERM to SIGKILL for a command without a WaitDelay.
 	defaultGrace = 2 * time.Second
 
+	// ownExit is how long a stop is held back from a command that seems to be exiting.
+	ownExit = 250 * time.Millisecond
+
 	// No portable call waits for a process group, so it is polled.
 	firstPoll = time.Millisecond
 	slowPoll  = 50 * time.Millisecond
@@ -133,13 +136,14 @@ func (c *child) await(ctx context.Context) (how ending, deadline time.Time) {
 // status would be taken for the stop's. A process closes its files just before it exits,
 // and a task can act on that before the exit is known here.
 func (c *child) awaitOwnExit() {
-	var patience time.Duration
 	if closed(c.exited) {
 		return
-	} else if exiting(c.cmd.Process) {
-		patience = quiet
+	}
+	var patience time.Duration
+	if exiting(c.cmd.Process) {
+		patience = ownExit
 	} else if at := c.pipes.hungUp.Load(); at != nil {
-		patience = quiet - time.Since(*at)
+		patience = ownExit - time.Since(*at)
 	}
 	select {
 	case <-c.exited:
