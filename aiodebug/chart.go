@@ -2,6 +2,7 @@ package aiodebug
 
 import (
 	"cmp"
+	"io"
 	"maps"
 	"slices"
 	"time"
@@ -11,16 +12,15 @@ import (
 	"github.com/aio-go/aio/internal/stack"
 )
 
+// WriteHTML writes the timeline as one page that needs no other file and no network.
+func (t *Timeline) WriteHTML(w io.Writer) error { return t.chart().Write(w) }
+
 // A lane is a track's row of the chart, as it is drawn.
 type lane struct {
 	*page.Lane
 	index    int   // in the chart
 	state    int   // the index of the open shape other than a cleanup, or -1
 	cleanups []int // the indices of the open ones
-}
-
-func isStretch(k page.Kind) bool {
-	return k == page.Queued || k == page.Run || k == page.Wait || k == page.Cleanup
 }
 
 var wordShapes = [...]page.Shape{

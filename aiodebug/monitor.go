@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -77,19 +76,6 @@ func (m *Monitor) Dump(w io.Writer) error {
 	return nil
 }
 
-// ServeHTTP answers with [Monitor.Dump], as plain text. Like a profile, that shows
-// the inside of the program: serve it only to those who may see that.
-func (m *Monitor) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	setContentType(w, "text/plain; charset=utf-8")
-	_ = m.Dump(w) // it fails only if the client has gone
-}
-
-func setContentType(w http.ResponseWriter, contentType string) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
-}
-
 type monitored struct {
 	loop   observe.Loop
 	number int
@@ -135,11 +121,11 @@ func (l *monitored) dump(b *bytes.Buffer) {
 	}
 	select {
 	case <-a.ready:
-		fmt.Fprintf(b, "loop %d: %s\n", l.number, count(len(a.tasks)+a.more, "task"))
+		fmt.Fprintf(b, "loop %d: %s\n", l.number, countTasks(len(a.tasks)+a.more))
 		writeTree(b, describe(a.tasks), a.more)
 	case <-time.After(patience):
 		holdUp, entries, more := l.mirror.describe()
-		fmt.Fprintf(b, "loop %d: %s; STUCK: %s\n", l.number, count(len(entries)+more, "task"), holdUp)
+		fmt.Fprintf(b, "loop %d: %s; STUCK: %s\n", l.number, countTasks(len(entries)+more), holdUp)
 		writeTree(b, entries, more)
 	}
 }

@@ -13,7 +13,8 @@ import (
 
 // A Timeline records when tasks start, suspend, are asked to stop, are thrown into,
 // clean up and end. It keeps only the latest events, so it can stay on in a program
-// that runs for months. Any goroutine may write it out, at any time.
+// that runs for months. Any goroutine may write it out, at any time. Make one with
+// [NewTimeline].
 type Timeline struct {
 	mu       sync.Mutex
 	capacity int
@@ -74,6 +75,9 @@ func NewTimeline(capacity int) *Timeline {
 // Option returns the option that records a loop in t. Any number of loops may be
 // given it.
 func (t *Timeline) Option() aio.Option {
+	if t.capacity == 0 {
+		panic("aiodebug: Option was called on a zero Timeline; make one with NewTimeline")
+	}
 	return observing(observe.Observer{}, func(observe.Loop) func(observe.Event) {
 		return (&recorder{timeline: t, live: make(map[observe.Task]*track)}).record
 	})
@@ -179,7 +183,7 @@ func (t *Timeline) snapshot() (records []record, labels map[*track]observe.Label
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	dropped = t.total - len(t.ring)
-	oldest := dropped % t.capacity
+	oldest := dropped % max(t.capacity, 1)
 	records = slices.Concat(t.ring[oldest:], t.ring[:oldest])
 	labels = make(map[*track]observe.Label)
 	for _, r := range records {

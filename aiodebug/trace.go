@@ -73,4 +73,8 @@ func newTraceEvent(c *page.Chart, s page.Shape) traceEvent {
 	return e
 }
 
+func isStretch(k page.Kind) bool {
+	return k == page.Queued || k == page.Run || k == page.Wait || k == page.Cleanup
+}
+
 func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

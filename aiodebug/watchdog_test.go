@@ -110,6 +110,7 @@ func TestLimitsMustBePositive(t *testing.T) {
 	for want, call := range map[string]func(){
 		"limit of 0s":    func() { aiodebug.Watchdog(0) },
 		"capacity of -1": func() { aiodebug.NewTimeline(-1) },
+		"zero Timeline":  func() { new(aiodebug.Timeline).Option() },
 	} {
 		func() {
 			defer func() {

@@ -1,6 +1,6 @@
 "use strict";
 // Names and errors reach the page only through fillText and textContent. Only what
-// is in view is drawn, so a long timeline scrolls as fast as a short one.
+// is in view is drawn, since a canvas cannot be as large as a long timeline.
 
 const $ = id => document.getElementById(id);
 const { times, lanes, dropped, seed } = JSON.parse($("chart").textContent);

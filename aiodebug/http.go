@@ -1,12 +1,13 @@
 package aiodebug
 
-import (
-	"io"
-	"net/http"
-)
+import "net/http"
 
-// WriteHTML writes the timeline as one page that needs no other file and no network.
-func (t *Timeline) WriteHTML(w io.Writer) error { return t.chart().Write(w) }
+// ServeHTTP answers with [Monitor.Dump], as plain text. Like a profile, that shows
+// the inside of the program: serve it only to those who may see that.
+func (m *Monitor) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	setContentType(w, "text/plain; charset=utf-8")
+	_ = m.Dump(w) // it fails only if the client has gone
+}
 
 // ServeHTTP answers with [Timeline.WriteHTML], or with [Timeline.WriteJSON] if the
 // query has format=json. Serve it only to those who may see the program's inside.
@@ -22,4 +23,10 @@ func (t *Timeline) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		http.Error(w, "aiodebug: format must be html or json", http.StatusBadRequest)
 	}
+}
+
+func setContentType(w http.ResponseWriter, contentType string) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
 }
