@@ -53,7 +53,7 @@ func run(t *testing.T, scenario Scenario, opts []aio.Option, s *sweeper) {
 	synctest.Test(t, func(t *testing.T) {
 		tr := &trial{t: t}
 		opts := append(slices.Clip(opts), aio.WithDebug(), aio.WithLogger(harness.Logger(tr.report)), harness.Observing(observe.Observer{
-			Attach: func(l observe.Loop, _ *observe.Observer) { tr.loop = l },
+			Attach: tr.attach,
 			Event:  tr.census.record,
 		}))
 		ctx := context.Background() // which cannot end, so the loop can tell a deadlock
@@ -66,17 +66,20 @@ func run(t *testing.T, scenario Scenario, opts []aio.Option, s *sweeper) {
 	})
 }
 
+func (tr *trial) attach(l observe.Loop, _ *observe.Observer) {
+	tr.loop = l
+	// The loop cannot tell that it is stuck while a goroutine might wake it.
+	stuck := time.AfterFunc(forever, func() { tr.giveUp("is still waiting after 100 years of virtual time") })
+	l.AtExit(func() { stuck.Stop() })
+}
+
 func (tr *trial) run(ctx context.Context, scenario Scenario, opts []aio.Option) {
 	defer func() {
 		if p := recover(); p != nil {
 			tr.failf("%v", p)
 		}
 	}()
-	// The loop cannot tell that it is stuck while a goroutine might wake it.
-	var stuck *time.Timer
-	defer func() { stuck.Stop() }()
 	err := aio.Run(ctx, func(co *aio.Co) error {
-		stuck = time.AfterFunc(forever, func() { tr.giveUp("is still waiting after 100 years of virtual time") })
 		if err := scenario(tr.t, co); err != nil {
 			tr.failf("the scenario returned an error: %v", err)
 		} else if leaks := tr.census.describe(); leaks != "" && co.Cancelling() == 0 {

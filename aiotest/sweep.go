@@ -32,9 +32,9 @@ func Sweep(t *testing.T, scenario Scenario, opts ...aio.Option) {
 var ErrInjected = errors.New("aiotest: injected fault")
 
 // SweepFaults is [Sweep], and also makes each operation of the target, and of the tasks
-// that it starts, fail in turn. An operation is an [aio.Call] or a call on a stream. It
-// does none of its work, and returns an error that is [ErrInjected], which scenario must
-// expect.
+// that it starts, fail in turn. An operation is an [aio.Call] or a call on a stream. The
+// one that fails does none of its work, and returns an error that is [ErrInjected], which
+// scenario must expect. A stream that has failed stays broken.
 //
 // A fault may come first or second, as a cancellation may. So SweepFaults also cancels
 // an error path, fails a cleanup, and fails a retry.
@@ -56,7 +56,7 @@ func (sw *sweep) run(t *testing.T) {
 }
 
 // Target is co.Go for the task that [Sweep] cancels, and never suspends. If a
-// scenario starts several, they are swept one at a time. Outside Sweep it is only
+// scenario starts several, they are swept one at a time. Outside a sweep it is only
 // co.Go.
 func Target(co *aio.Co, fn func(*aio.Co) error) *aio.Task[struct{}] {
 	if s, ok := co.Values().Value(sweeperKey{}).(*sweeper); ok {

@@ -121,8 +121,11 @@ func (s *sweeper) hold(task observe.Task) bool {
 		return false
 	}
 	s.cancelAt(m, true)
-	m.held = max(m.held-1, -1)
-	return m.held >= 0
+	if m.held == 0 {
+		return false
+	}
+	m.held--
+	return true
 }
 
 // cancelAt cancels m's target if this is the plan's next moment.
