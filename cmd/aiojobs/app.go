@@ -91,7 +91,7 @@ func (a *app) withConsole(body func(*aio.Co) error) error {
 			g.Background(a.console.Serve).Named("console")
 			g.Background(func(co *aio.Co) error {
 				aio.Recv(co, hangUp)
-				return exitSignal + exitStatus(syscall.SIGHUP)
+				return stoppedBy(syscall.SIGHUP)
 			}).Named("hang-up")
 			outcome = body(co)
 			a.flush(co)
@@ -101,11 +101,11 @@ func (a *app) withConsole(body func(*aio.Co) error) error {
 	}, aio.WithGrace(lastWords), aio.WithLogger(slog.New(slog.DiscardHandler))) // what matters is in err too
 	switch {
 	case errors.Is(err, syscall.EPIPE):
-		return exitSignal + exitStatus(syscall.SIGPIPE)
+		return stoppedBy(syscall.SIGPIPE)
 	case err == nil:
 		return outcome
 	case a.signal != 0 && flushed: // and a write, to a reader or the broker, was left stuck
-		return cmp.Or(outcome, error(exitSignal+exitStatus(a.signal)))
+		return cmp.Or(outcome, stoppedBy(a.signal))
 	case a.config.Work && errors.Is(err, console.ErrWrite):
 		return fmt.Errorf("%w; no output is lost: run the same command again to get the rest", err)
 	}

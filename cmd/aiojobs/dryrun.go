@@ -49,7 +49,7 @@ func (a *app) rehearseWork() error {
 			}
 			all := len(jobs)
 			if q.Shared() { // where work leaves owed output to a run
-				jobs = slices.DeleteFunc(jobs, func(j job.Job) bool { return j.Last.State.Final() })
+				jobs = slices.DeleteFunc(jobs, job.Job.Finished)
 			}
 			if jobs, err = toRun(co, q, jobs, nil); err == nil {
 				a.showDryRun(jobs, all)
@@ -75,7 +75,7 @@ func (a *app) dryly(body func(*aio.Co) error) error {
 // toRun returns the jobs that would start, in that order, once added has joined stored.
 func toRun(co *aio.Co, q *queue.Queue, stored, added []job.Job) ([]job.Job, error) {
 	again, err := unprintable(co, q, stored)
-	stored = slices.DeleteFunc(stored, func(j job.Job) bool { return j.Last.State.Final() })
+	stored = slices.DeleteFunc(stored, job.Job.Finished)
 	slices.SortFunc(stored, func(a, b job.Job) int { return cmp.Compare(a.Ticket, b.Ticket) })
 	return slices.Concat(stored, added, again), err
 }

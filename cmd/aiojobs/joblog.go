@@ -51,7 +51,7 @@ func (l *jobLog) follow(co *aio.Co, running map[job.Key]queue.Live) (err error) 
 			}
 		}
 		hosted := l.q.Hosted() // if so, what is stored next is the last word
-		if err := l.printStored(co); err != nil || l.job.Last.State.Final() {
+		if err := l.printStored(co); err != nil || l.job.Finished() {
 			return err
 		}
 		if current, err := l.q.Current(co, l.job); err != nil {

@@ -25,7 +25,7 @@ the last 128 KiB of standard output and of standard error are stored. Each is
 printed to the stream of that name.`,
 		Example: "  aiojobs logs 3f9c\n  aiojobs logs 3f9c --follow\n  aiojobs logs 3f9c --raw > picture.png",
 	}
-	batch := cmd.Flags().String("batch", "", "only the jobs of the batch with this `name`")
+	batch := batchFilter(cmd)
 	raw := cmd.Flags().Bool("raw", false, "print the very bytes, without escaping control characters")
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each job, one a line")
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing until each job has finished")
@@ -55,7 +55,7 @@ printed to the stream of that name.`,
 				if err != nil {
 					return err
 				}
-				if *follow && !l.job.Last.State.Final() {
+				if *follow && !l.job.Finished() {
 					outcome = exitJobsFailed
 				}
 				if err := a.awaitReader(co, q); err != nil {
@@ -80,7 +80,7 @@ func (a *app) awaitReader(co *aio.Co, q *queue.Queue) error {
 // printJSON gives as much of a running job's output as would be stored.
 func (l *jobLog) printJSON(co *aio.Co, running map[job.Key]queue.Live) error {
 	j, out, err := l.q.Latest(co, l.job)
-	if live, ok := running[j.Key()]; ok && err == nil && !j.Last.State.Final() {
+	if live, ok := running[j.Key()]; ok && err == nil && !j.Finished() {
 		var tails [2]job.Tail
 		for i, written := range live.Written {
 			tails[i].Dropped = max(0, written-job.MaxOutput)

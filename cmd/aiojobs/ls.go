@@ -27,7 +27,7 @@ func lsCommand(a *app) *cobra.Command {
 		Example: "  aiojobs ls --state failed\n  aiojobs ls --batch jobs.txt --json",
 		Args:    takes(0),
 	}
-	batch := cmd.Flags().String("batch", "", "only the jobs of the batch with this `name`")
+	batch := batchFilter(cmd)
 	state := cmd.Flags().String("state", "", "only the jobs in this `state`: pending, running, retrying, done or failed")
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each job, one a line")
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -49,7 +49,7 @@ func lsCommand(a *app) *cobra.Command {
 				byID[live.ID] = live
 			}
 			for i, j := range jobs {
-				if live, ok := byID[j.ID]; ok && !j.Last.State.Final() && !j.Last.Started.Equal(live.Started) {
+				if live, ok := byID[j.ID]; ok && !j.Finished() && !j.Last.Started.Equal(live.Started) {
 					jobs[i] = asRunning(j, live)
 				}
 			}
@@ -112,33 +112,4 @@ func writeTable(w io.Writer, jobs []job.Job) error {
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return cmp.Or(table.Flush(), out.Flush())
-}
-
-// selectJobs returns the jobs of a batch whose IDs start with one of ids, or all of
-// them if there are no ids.
-func selectJobs(co *aio.Co, q *queue.Queue, batch string, ids []string) ([]job.Job, error) {
-	jobs, err := q.List(co, batch)
-	if err == nil && len(jobs) == 0 && batch != "" {
-		err = fmt.Errorf("there is no batch %q; ls shows the names", batch)
-	}
-	if err != nil || len(ids) == 0 {
-		return jobs, err
-	}
-	slices.SortFunc(jobs, func(a, b job.Job) int { return strings.Compare(a.ID, b.ID) })
-	var chosen []job.Job
-	seen := make(map[int]bool)
-	for _, id := range ids {
-		i, _ := slices.BinarySearchFunc(jobs, id, func(j job.Job, id string) int { return strings.Compare(j.ID, id) })
-		matches := func(i int) bool { return id != "" && i < len(jobs) && strings.HasPrefix(jobs[i].ID, id) }
-		switch {
-		case !matches(i):
-			return nil, fmt.Errorf("no job's ID starts with %q; ls shows the IDs", id)
-		case matches(i + 1):
-			return nil, fmt.Errorf("more than one job's ID starts with %q; give more of it", id)
-		}
-		if !seen[i] {
-			seen[i], chosen = true, append(chosen, jobs[i])
-		}
-	}
-	return chosen, nil
 }

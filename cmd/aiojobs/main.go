@@ -12,6 +12,7 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -24,8 +25,9 @@ type exitStatus int
 const (
 	exitJobsFailed exitStatus = 1
 	exitTrouble    exitStatus = 2
-	exitSignal     exitStatus = 128 // plus the signal's number
 )
+
+func stoppedBy(sig syscall.Signal) error { return 128 + exitStatus(sig) }
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 

@@ -19,7 +19,7 @@ func retryCommand(a *app) *cobra.Command {
 with an ID given. They run at the next run or work, with their failures forgotten.`,
 		Example: "  aiojobs retry && aiojobs run jobs.txt\n  aiojobs retry 3f9c",
 	}
-	batch := cmd.Flags().String("batch", "", "only the jobs of the batch with this `name`")
+	batch := batchFilter(cmd)
 	cmd.RunE = func(_ *cobra.Command, ids []string) error {
 		return a.withQueue(func(co *aio.Co, q *queue.Queue) error {
 			jobs, err := selectJobs(co, q, *batch, ids)
@@ -30,7 +30,7 @@ with an ID given. They run at the next run or work, with their failures forgotte
 				jobs = slices.DeleteFunc(jobs, func(j job.Job) bool { return j.Last.State != job.Failed })
 			}
 			for _, j := range jobs {
-				if !j.Last.State.Final() {
+				if !j.Finished() {
 					return fmt.Errorf("job %s is %s, so it is in the queue already", j.ShortID(), j.Last.State)
 				}
 			}

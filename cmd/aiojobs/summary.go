@@ -38,7 +38,7 @@ func (a *app) sumUp(jobs []job.Job) error {
 	}
 	switch {
 	case t.left > 0 && a.signal != 0:
-		return exitSignal + exitStatus(a.signal)
+		return stoppedBy(a.signal)
 	case t.done < len(jobs):
 		return exitJobsFailed
 	}

@@ -38,14 +38,13 @@ whoever can publish to the queue can then run commands on this machine, as you.
 			return a.rehearseWork()
 		}
 		return a.withQueue(func(co *aio.Co, q *queue.Queue) error {
-			list := func() ([]job.Job, error) { return q.List(co, "") }
 			if endless {
 				if err := w.work(co, q, queue.Scope{}, false); err != nil || !w.halted {
 					return err
 				}
 				return exitJobsFailed
 			}
-			err := w.finish(co, q, "", list)
+			err := w.finish(co, q, "", func() ([]job.Job, error) { return q.List(co, "") })
 			switch lost := q.Lost(""); {
 			case err != nil && !errors.Is(err, exitJobsFailed):
 			case q.InDoubt():

@@ -28,9 +28,9 @@ const maxWorkers = 4096
 // workers is a pool, and what the user sees of it.
 type workers struct {
 	*app
-	pool            worker.Pool
-	grace           time.Duration
-	keepOrder, halt bool
+	pool                   worker.Pool
+	grace                  time.Duration
+	keepOrder, halt, quiet bool
 
 	broker *queue.Broker
 	lineup lineup
@@ -39,7 +39,7 @@ type workers struct {
 }
 
 func newWorkers(cmd *cobra.Command, a *app) *workers {
-	w := &workers{app: a, ended: make(map[job.State]int), lineup: lineup{console: a.console, byID: make(map[string]*turn)}}
+	w := &workers{app: a, ended: make(map[job.State]int), lineup: lineup{console: a.console}}
 	p, flags := &w.pool, cmd.Flags()
 	p.Reporter = w
 	p.Host, _ = os.Hostname() // it is only a note in the results
@@ -50,7 +50,7 @@ func newWorkers(cmd *cobra.Command, a *app) *workers {
 	flags.DurationVar(&w.grace, "grace", 5*time.Second, "time that running jobs get to finish after a signal")
 	flags.BoolVarP(&w.keepOrder, "keep-order", "k", false, "print the jobs' output in the order of their lines")
 	flags.BoolVar(&w.halt, "halt", false, "start no more jobs once one has failed")
-	flags.BoolVarP(&a.console.Quiet, "quiet", "q", false, "print no line for a job that succeeds")
+	flags.BoolVarP(&w.quiet, "quiet", "q", false, "print no line for a job that succeeds")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		switch {
 		case p.Workers < 1 || p.Workers > maxWorkers:
@@ -78,7 +78,7 @@ func (w *workers) finish(co *aio.Co, q *queue.Queue, batch string, list func() (
 	}
 	scope := queue.Scope{First: mark + 1, Batch: batch, Mark: mark}
 	for _, j := range jobs {
-		if !j.Last.State.Final() {
+		if !j.Finished() {
 			scope.First = min(scope.First, j.Ticket)
 		}
 	}
@@ -111,7 +111,7 @@ func (w *workers) finish(co *aio.Co, q *queue.Queue, batch string, list func() (
 	})
 	if err != nil && w.signal != 0 {
 		w.console.Say("stopped; run the same command again to finish")
-		return exitSignal + exitStatus(w.signal)
+		return stoppedBy(w.signal)
 	} else if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (w *workers) resume(co *aio.Co, q *queue.Queue, batch string, list func() (
 		if inherit && j.Last.Unprinted {
 			owed++
 			w.lineup.add(j)
-		} else if w.keepOrder && !j.Last.State.Final() {
+		} else if w.keepOrder && !j.Finished() {
 			w.lineup.add(j)
 		}
 	}

@@ -14,16 +14,11 @@ import (
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
-	"github.com/aio-go/aio/cmd/aiojobs/internal/job"
-	"github.com/aio-go/aio/cmd/aiojobs/internal/worker"
 )
 
 // A Console is standard output, for data, and standard error, for the rest. Only
 // Serve and Flush suspend.
 type Console struct {
-	// Quiet leaves out the lines for jobs that succeed.
-	Quiet bool
-
 	stdout, stderr stream
 	writes         *aiosync.Queue[*write]
 
@@ -76,7 +71,7 @@ func (c *Console) Print(fn func(stdout io.Writer) error) *aiosync.Event {
 		err := fn(c.stdout)
 		if c.progress != "" && err == nil {
 			width, _, _ := term.GetSize(int(c.stderr.Fd()))
-			fmt.Fprint(c.stderr, shorten(c.progress, max(cmp.Or(width, 80)-1, 1)))
+			fmt.Fprint(c.stderr, Shorten(c.progress, max(cmp.Or(width, 80)-1, 1)))
 		}
 		return err
 	}}
@@ -84,18 +79,18 @@ func (c *Console) Print(fn func(stdout io.Writer) error) *aiosync.Event {
 	return &w.done
 }
 
-// Say prints a message on a line of its own.
-func (c *Console) Say(format string, args ...any) {
-	line := "aiojobs: " + fmt.Sprintf(format, args...)
-	c.Print(func(io.Writer) error { return c.writeLine(line) })
-}
+// Say prints a message from aiojobs on a line of its own.
+func (c *Console) Say(format string, args ...any) { c.Log("aiojobs: " + fmt.Sprintf(format, args...)) }
 
-func (c *Console) writeLine(line string) error {
-	if line = Line(line); c.midLine {
-		line, c.midLine = "\n"+line, false
-	}
-	_, err := fmt.Fprintln(c.stderr, line)
-	return err
+// Log prints a line to standard error, as [Line] shows it.
+func (c *Console) Log(line string) {
+	c.Print(func(io.Writer) error {
+		if line = Line(line); c.midLine {
+			line, c.midLine = "\n"+line, false
+		}
+		_, err := fmt.Fprintln(c.stderr, line)
+		return err
+	})
 }
 
 // Live reports whether there is a terminal to show progress on.
@@ -119,14 +114,6 @@ func (c *Console) Output(stdout, stderr io.Reader) *aiosync.Event {
 	})
 }
 
-// Report prints a line on how an attempt ended.
-func (c *Console) Report(a *worker.Attempt) {
-	if !c.Quiet || !a.Recorded || a.Result.State != job.Done {
-		line := describe(a)
-		c.Print(func(io.Writer) error { return c.writeLine(line) })
-	}
-}
-
 // copyOutput gives a pipe or a file the very bytes, and a terminal only text.
 func (c *Console) copyOutput(to stream, from io.Reader) error {
 	if to.terminal {
@@ -144,18 +131,3 @@ func (c *Console) copyOutput(to stream, from io.Reader) error {
 type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(b []byte) (int, error) { return f(b) }
-
-func describe(a *worker.Attempt) string {
-	r := a.Result
-	note := r.Reason
-	switch {
-	case !a.Recorded:
-		r.State, note = job.Pending, cmp.Or(note, "succeeded")+"; the broker has not confirmed it, so it may run again"
-	case r.State == job.Retrying:
-		note += fmt.Sprint("; again in ", a.Delay)
-	}
-	if note != "" {
-		note = "  [" + note + "]"
-	}
-	return fmt.Sprintf("%-8s %s %8v  %s%s", r.State, a.Job.ShortID(), r.Took(), shorten(a.Job.Command, 100), note)
-}

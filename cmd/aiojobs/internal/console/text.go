@@ -85,8 +85,8 @@ func (t *Text) Close() error {
 	return t.out.Flush()
 }
 
-// shorten cuts s down to width characters.
-func shorten(s string, width int) string {
+// Shorten cuts s down to width characters.
+func Shorten(s string, width int) string {
 	if runes := []rune(s); len(runes) > width {
 		return string(runes[:width-1]) + "…"
 	}

@@ -35,8 +35,11 @@ type Key struct {
 // Key returns the key of j.
 func (j Job) Key() Key { return Key{j.ID, j.Ticket} }
 
+// Finished reports whether j is done or has failed for good.
+func (j Job) Finished() bool { return j.Last.State.Final() }
+
 // Settled reports whether nothing is left to do for j, not even to print its output.
-func (j Job) Settled() bool { return j.Last.State.Final() && !j.Last.Unprinted }
+func (j Job) Settled() bool { return j.Finished() && !j.Last.Unprinted }
 
 // ShortID returns as much of the ID as listings show.
 func (j Job) ShortID() string { return j.ID[:min(len(j.ID), 10)] }

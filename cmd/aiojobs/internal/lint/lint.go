@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -121,49 +120,4 @@ func (c *Checker) misread(feature string) error {
 		cure = "give another --shell"
 	}
 	return fmt.Errorf("%s may misread %s; %s, or write it another way", c.shell, feature, cure)
-}
-
-// words returns the words of a simple command, from its name on. One that needs
-// expanding is empty.
-func words(call *syntax.CallExpr) []string {
-	var list []string
-	for _, word := range call.Args {
-		list = append(list, flatten(word.Parts, noValue))
-	}
-	for len(list) > 1 && slices.Contains(prefixes, list[0]) {
-		rest := list[1:]
-		if len(rest) > 1 && rest[0] == "-p" {
-			rest = rest[1:]
-		}
-		if strings.HasPrefix(rest[0], "-") {
-			break
-		}
-		list = rest
-	}
-	return list
-}
-
-// prefixes run the command after them, and a builtin in the same shell.
-var prefixes = []string{"command", "builtin", "time", "noglob"}
-
-func noValue(string) string { return "" }
-
-// flatten removes quotes, and looks up the variables.
-func flatten(parts []syntax.WordPart, lookUp func(name string) string) string {
-	var b strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			b.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
-		case *syntax.SglQuoted:
-			b.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			b.WriteString(flatten(part.Parts, lookUp))
-		case *syntax.ParamExp:
-			if part.Param != nil {
-				b.WriteString(lookUp(part.Param.Value))
-			}
-		}
-	}
-	return b.String()
 }

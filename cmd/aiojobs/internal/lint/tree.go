@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -103,4 +104,49 @@ func bodies(cmd syntax.Command) [][]*syntax.Stmt {
 		return lists
 	}
 	return nil
+}
+
+// words returns the words of a simple command, from its name on. One that needs
+// expanding is empty.
+func words(call *syntax.CallExpr) []string {
+	var list []string
+	for _, word := range call.Args {
+		list = append(list, flatten(word.Parts, noValue))
+	}
+	for len(list) > 1 && slices.Contains(prefixes, list[0]) {
+		rest := list[1:]
+		if len(rest) > 1 && rest[0] == "-p" {
+			rest = rest[1:]
+		}
+		if strings.HasPrefix(rest[0], "-") {
+			break
+		}
+		list = rest
+	}
+	return list
+}
+
+// prefixes run the command after them, and a builtin in the same shell.
+var prefixes = []string{"command", "builtin", "time", "noglob"}
+
+func noValue(string) string { return "" }
+
+// flatten removes quotes, and looks up the variables.
+func flatten(parts []syntax.WordPart, lookUp func(name string) string) string {
+	var b strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			b.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
+		case *syntax.SglQuoted:
+			b.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			b.WriteString(flatten(part.Parts, lookUp))
+		case *syntax.ParamExp:
+			if part.Param != nil {
+				b.WriteString(lookUp(part.Param.Value))
+			}
+		}
+	}
+	return b.String()
 }

@@ -166,7 +166,7 @@ func (b *Broker) due(co *aio.Co, l *loan) (due bool, err error) {
 		return once(co, b.q, timeout, func(ctx context.Context) (record, error) { return b.q.lastResult(ctx, j) })
 	})
 	last.applyTo(&l.job)
-	return err == nil && !b.closed && !l.dropped && !l.job.Last.State.Final() && time.Until(l.job.Last.RetryAt) <= 0, err
+	return err == nil && !b.closed && !l.dropped && !l.job.Finished() && time.Until(l.job.Last.RetryAt) <= 0, err
 }
 
 // insist tries until the broker answers, or b is closed. It joins the queue again if that

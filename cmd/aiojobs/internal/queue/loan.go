@@ -43,8 +43,7 @@ func (b *Broker) KeepAlive(co *aio.Co, j job.Job) {
 	}
 }
 
-// Record suspends until the result is stored, however long the broker is away. If
-// the job has run twice, a success outranks a failure, and that a hand-back.
+// Record suspends until the result is stored, however long the broker is away.
 func (b *Broker) Record(co *aio.Co, j job.Job, r job.Result, out job.Output) error {
 	if b.q.Shared() {
 		current, err := ask(co, b.q, forever, "storing a result", func(ctx context.Context) (bool, error) { return b.q.current(ctx, j) })

@@ -11,7 +11,7 @@ import (
 )
 
 // put stores a result in place of j's revision. If another has come first, a success
-// outranks a failure, and that a hand-back.
+// outranks a failure, and a failure outranks a hand-back.
 func (q *Queue) put(co *aio.Co, patience time.Duration, j job.Job, r job.Result, out job.Output) error {
 	size := len(out.Stdout.Data) + len(out.Stderr.Data)
 	return send(co, q, patience, "storing a result", size, func(ctx context.Context) error {
@@ -59,7 +59,7 @@ func (q *Queue) Printed(co *aio.Co, j job.Job) error {
 // is stored first: a worker that has not read it has j on loan already, and so hears.
 func (q *Queue) Cancel(co *aio.Co, j job.Job) error {
 	j, out, err := q.Latest(co, j)
-	if err != nil || j.Last.State.Final() {
+	if err != nil || j.Finished() {
 		return err
 	}
 	r := job.Result{State: job.Failed, Reason: job.Cancelled, Failures: j.Last.Failures + 1}

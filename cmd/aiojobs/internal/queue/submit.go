@@ -88,7 +88,7 @@ func (q *Queue) Enqueue(co *aio.Co, jobs []job.Job) error {
 			if conflict(err) {
 				stored, err = q.publishEach(ctx, some)
 			}
-			q.store.Stored(stored...)
+			q.store.Stored(stored)
 			return err
 		})
 		if err != nil {

@@ -39,7 +39,7 @@ func (r Receipts) Audit(jobs []job.Job) (*Audit, error) {
 		}
 		delete(latest, j.ID)
 		now := receipt{stored, j.Ticket, j.ID, j.Batch}
-		if j.Last.State.Final() {
+		if j.Finished() {
 			now.kind = finished
 		} else if same && last.kind == finished {
 			loss := a.Lost[j.Batch]

@@ -72,7 +72,7 @@ func receiptsFor(k kind, jobs []job.Job) (lines []byte) {
 }
 
 // Stored notes jobs that are in the stream.
-func (r Receipts) Stored(jobs ...job.Job) { _ = r.write(receiptsFor(stored, jobs), false) }
+func (r Receipts) Stored(jobs []job.Job) { _ = r.write(receiptsFor(stored, jobs), false) }
 
 // Finished notes a job whose final result is in the stream.
 func (r Receipts) Finished(j job.Job) { _ = r.write(receiptsFor(finished, []job.Job{j}), false) }
