@@ -127,6 +127,9 @@ func (b *batch) submit(co *aio.Co, q *queue.Queue) (added int, err error) {
 	if err := b.printOwed(co, q, p.owed); err != nil {
 		return 0, err
 	}
+	if err := b.stopTwins(co, q, p.Enqueue); err != nil {
+		return 0, err
+	}
 	unfinished := slices.DeleteFunc(slices.Clone(p.Withdraw), job.Job.Finished)
 	if err := q.Apply(co, p.Change, func() error { return b.stop(co, q, unfinished, q.Recall) }); err != nil {
 		return 0, err
@@ -138,6 +141,29 @@ func (b *batch) submit(co *aio.Co, q *queue.Queue) (added int, err error) {
 		b.console.Say("put %s back in the queue, for another --shell", plural(p.reshells, "failed job"))
 	}
 	return len(p.Enqueue) - p.moved, nil
+}
+
+// stopTwins stops what a killed worker has left of the commands of added, in this directory
+// but in another batch: the file may have been renamed since. Only the host can be sure
+// that no live worker has them.
+func (b *batch) stopTwins(co *aio.Co, q *queue.Queue, added []job.Job) error {
+	if len(added) == 0 || !q.Hosted() {
+		return nil
+	}
+	if busy, err := machine.Busy(co); !busy { // which spares most runs a listing of the whole store
+		return err
+	}
+	stored, err := q.List(co, "")
+	if err != nil {
+		return err
+	}
+	commands := make(map[string]bool, len(added))
+	for _, j := range added {
+		commands[j.Command] = true
+	}
+	return b.stop(co, q, slices.DeleteFunc(stored, func(j job.Job) bool {
+		return j.Batch == b.name || j.Finished() || !commands[j.Command] || b.elsewhere(j)
+	}), q.Recall)
 }
 
 // printOwed prints what is stored whole of the output of jobs that are about to start afresh.

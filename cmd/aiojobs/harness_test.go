@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -84,14 +85,27 @@ func (p *project) awaitWords(name string, n int) {
 	p.eventually(fmt.Sprint(n, " words in ", name), func() bool { return len(p.words(name)) >= n })
 }
 
-// checkGone fails if a process whose ID is in the file is alive.
+// alive returns those of the process IDs in a file whose processes are alive.
+func (p *project) alive(name string) (pids []string) {
+	p.Helper()
+	listed := p.words(name)
+	if len(listed) == 0 {
+		p.Fatal("no process wrote its ID to", name)
+	}
+	table, err := exec.Command("ps", "-A", "-o", "pid=", "-o", "stat=").Output()
+	p.must(err)
+	for line := range strings.Lines(string(table)) {
+		if row := strings.Fields(line); slices.Contains(listed, row[0]) && row[1][0] != 'Z' {
+			pids = append(pids, row[0])
+		}
+	}
+	return pids
+}
+
 func (p *project) checkGone(name string) {
 	p.Helper()
-	states, _ := exec.Command("ps", "-o", "stat=", "-p", strings.Join(p.words(name), ",")).Output()
-	for state := range strings.FieldsSeq(string(states)) {
-		if state[0] != 'Z' {
-			p.Errorf("a process in %s is alive, in state %s", name, state)
-		}
+	if pids := p.alive(name); len(pids) > 0 {
+		p.Errorf("the processes %v of %s are alive", pids, name)
 	}
 }
 

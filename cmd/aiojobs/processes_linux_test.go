@@ -159,6 +159,31 @@ func TestNoJobRunsBesideWhatAKilledWorkerLeftAfterAMoveOrAnEdit(t *testing.T) {
 	}
 }
 
+func TestARenamedFileStopsWhatAKilledWorkerLeftOfItsCommands(t *testing.T) {
+	for _, command := range []string{"run", "submit"} {
+		t.Run(command, func(t *testing.T) {
+			p := newProject(t)
+			p.startEscaping("setsid sh alone").kill()
+			p.write("other", "true")
+			p.run(command+" other", 0)
+			p.in("elsewhere", "--dir", "../.aiojobs").run("submit ../jobs --batch elsewhere", 0)
+			if len(p.alive("pids")) == 0 {
+				t.Fatal("another command, or the same in another directory, stopped it")
+			}
+
+			p.must(os.Rename(p.path("jobs"), p.path("renamed")))
+			second := p.aiojobs(command + " renamed").start()
+			if command == "run" {
+				p.awaitWords("pids", 2)
+				p.holds("overlaps", "")
+				p.write("go")
+			}
+			second.exits(0)
+			p.checkGone("pids")
+		})
+	}
+}
+
 func TestCancelStopsWhatAKilledWorkerLeft(t *testing.T) {
 	onEachQueue(t, func(p *project) {
 		p.startEscaping("setsid sh alone").kill()

@@ -31,8 +31,8 @@ type Machine struct {
 	Config
 
 	claims   map[string]*claim // by the job's ID
-	marks    map[string]bool   // the parts of those that some process bore
-	surveyed time.Time         // at this time
+	marks    map[string]bool   // the parts of the marks that the last survey saw
+	surveyed time.Time
 }
 
 // Config says whose jobs a machine runs.
@@ -132,6 +132,13 @@ func partsOf(marks ...string) (parts []string) {
 
 func (m *Machine) sighted(mark string) bool {
 	return slices.ContainsFunc(partsOf(mark), func(part string) bool { return m.marks[part] })
+}
+
+// Busy reports whether a process of any job is alive here. It suspends while it looks.
+func Busy(co *aio.Co) (bool, error) {
+	var m Machine
+	err := m.survey(co)
+	return len(m.marks) > 0, err
 }
 
 // StopOrphans stops what dead workers have left of jobs that no worker is to run again,
