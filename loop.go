@@ -88,7 +88,6 @@ func (l *Loop) drive() {
 		}
 	}()
 	defer l.admitGoroutine()()
-	l.crew.root = l.crew.coros.Root()
 	l.resume()
 	for l.runTurns(); l.awaitWork(); l.runTurns() {
 		l.sched.BeginTurn()

@@ -16,7 +16,6 @@ func init() {
 		l := newLoop(context.Background(), main.(func(*Co) error), opts.([]Option))
 		l.sched.StepIn(world.Network, world.Posted)
 		l.stepped, l.shutdown.background, l.ledger.Patient = true, true, true
-		l.crew.root = l.crew.coros.Root()
 		s := &steppedLoop{observedLoop: (*observedLoop)(l), world: world}
 		l.observers = append(l.observers, observe.Observer{Event: s.record, Preempt: s.pace})
 		return s

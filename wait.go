@@ -120,8 +120,8 @@ func (co *Co) suspend(how pause, line *WaitQueue, unclaimed func()) {
 	if next := l.next(); next != co {
 		self := &co.worker.coro
 		for l.crew.coros.Aim(l.crew.coroFor(next)); !l.crew.coros.Reached(self); {
-			if resume, yield := l.crew.coros.Route(self); resume != nil {
-				resume()
+			if pull, yield := l.crew.coros.Route(self); pull != nil {
+				pull()
 			} else {
 				yield(struct{}{})
 			}

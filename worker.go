@@ -19,7 +19,6 @@ type worker struct {
 // A crew is a loop's coroutines.
 type crew struct {
 	coros   coro.Set
-	root    *coro.Coro
 	idle    coro.Pool[*worker]
 	probing *stack.Trace // set while a task is resumed only to give its stack
 }
@@ -46,14 +45,14 @@ func (c *crew) reuseWorker(co *Co) bool {
 // coroFor returns where control must go for co, a result of next, to run.
 func (c *crew) coroFor(co *Co) *coro.Coro {
 	if co == nil || co.worker == nil && !c.reuseWorker(co) {
-		return c.root
+		return &c.coros.Root
 	}
 	return &co.worker.coro
 }
 
 // switchTo passes control from the loop's own goroutine to w, which ends if it has
 // no task.
-func (c *crew) switchTo(w *worker) { c.coros.Switch(c.root, &w.coro) }
+func (c *crew) switchTo(w *worker) { c.coros.Switch(&c.coros.Root, &w.coro) }
 
 func (c *crew) dismissAll() {
 	for w, ok := c.idle.Get(); ok; w, ok = c.idle.Get() {
@@ -71,7 +70,7 @@ func (w *worker) start() {
 		defer func() {
 			defer leave()
 			if value := recover(); value != nil {
-				panic(value) // from an observer or a log handler, not from a task
+				coro.Crash(asPanicError(value)) // from an observer or a log handler, not from a task
 			}
 			if w.task != nil {
 				w.task.exited()
@@ -87,10 +86,10 @@ func (w *worker) start() {
 				return
 			}
 			if to != nil {
-				l.crew.coros.Rest(&w.coro, to)
+				l.crew.coros.Switch(&w.coro, to)
 			}
 		}
-		l.crew.coros.Aim(l.crew.root)
+		l.crew.coros.Aim(&l.crew.coros.Root)
 	})
 }
 
@@ -126,6 +125,6 @@ func (co *Co) trace() (trace stack.Trace) {
 func (co *Co) answerProbes() {
 	for l := co.loop; l.crew.probing != nil; {
 		*l.crew.probing = stack.Here()
-		l.crew.coros.Switch(&co.worker.coro, l.crew.root)
+		l.crew.coros.Switch(&co.worker.coro, &l.crew.coros.Root)
 	}
 }
