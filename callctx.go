@@ -46,12 +46,11 @@ func (co *Co) endReachedLines() {
 	if w == nil || w.lines == 0 {
 		return
 	}
-	for level, cause := range co.requests.Reach() {
-		for s := co.scope; s != nil && s.level >= level; s = s.outer {
-			w.endLine(&s.line, cause)
-		}
-		if level == 0 {
+	for s, cause := range co.reached() {
+		if s == nil {
 			w.endLine(&w.line, cause)
+		} else {
+			w.endLine(&s.line, cause)
 		}
 	}
 }

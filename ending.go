@@ -88,7 +88,7 @@ func (co *Co) finish(unwound bool, err error) {
 		if w.line != nil {
 			w.endLine(&w.line, nil)
 		}
-		w.wait.link.Value, co.worker = nil, nil
+		w.wait.link.Value, w.trail, co.worker = nil, nil, nil
 	}
 	l, state := co.loop, Finished
 	if co.body = nil; co.requests != nil {

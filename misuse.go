@@ -7,6 +7,8 @@ import (
 	"github.com/aio-go/aio/internal/stack"
 )
 
+const ownLoops = "give each loop its own, and cross between loops with Do"
+
 // misuse panics with a message that names the call, the task and the fix.
 func (l *Loop) misuse(fault, fix string) {
 	where := "outside any task"

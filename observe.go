@@ -15,7 +15,13 @@ func init() {
 		co.verify()
 		return &co.loop.sched
 	}
-	driver.Fault = func(v any) error { return v.(*Co).fault() }
+	driver.Begin = func(v any, owner driver.Loop) error {
+		co := v.(*Co)
+		if co.Checkpoint(); owner != nil && owner.(*sched.Scheduler) != &co.loop.sched {
+			co.misuse("on a stream or socket of another loop", ownLoops)
+		}
+		return co.fault()
+	}
 	observe.Option = func(o observe.Observer) any {
 		return Option(func(s *settings) { s.observers = append(s.observers, o) })
 	}
@@ -113,7 +119,8 @@ func (l *Loop) steer() {
 // shuffle keeps other steps in their places, and lets no task overtake one: a group
 // always hears of a child's end before the child's waiters do.
 func (l *Loop) shuffle() {
-	for _, o := range l.observers {
+	for i := range l.observers {
+		o := &l.observers[i]
 		if o.Hold != nil {
 			l.hold(o.Hold)
 		}

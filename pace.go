@@ -51,7 +51,12 @@ func (co *Co) giveWay() {
 }
 
 func (l *Loop) preempted() bool {
-	return slices.ContainsFunc(l.observers, func(o observe.Observer) bool { return o.Preempt != nil && o.Preempt() })
+	for i := range l.observers {
+		if preempt := l.observers[i].Preempt; preempt != nil && preempt() {
+			return true
+		}
+	}
+	return false
 }
 
 // tick runs on Run's goroutine, every few milliseconds while the loop is busy.

@@ -1,6 +1,8 @@
 package aio
 
 import (
+	"iter"
+
 	"github.com/aio-go/aio/internal/cancel"
 	"github.com/aio-go/aio/internal/failure"
 	"github.com/aio-go/aio/internal/lifeline"
@@ -96,6 +98,25 @@ func (s *scope) leave() {
 // stopped the body although the body returned.
 func (s *scope) withdraw() (displaced bool) {
 	return s.own.Standing() && s.co.requests.Withdraw(&s.own)
+}
+
+// reached yields the scopes that the waiting requests reach, from the inside out, each with the
+// cause of the oldest that does. A nil scope stands for the task itself.
+func (co *Co) reached() iter.Seq2[*scope, error] {
+	return func(yield func(*scope, error) bool) {
+		s := co.scope
+		for level, cause := range co.requests.Reach() {
+			for ; s != nil && s.level >= level; s = s.outer {
+				if !yield(s, cause) {
+					return
+				}
+			}
+			if level == 0 {
+				yield(nil, cause)
+				return
+			}
+		}
+	}
 }
 
 func (co *Co) depth() int32 {

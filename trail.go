@@ -37,29 +37,22 @@ func (co *Co) firstAwaiter() *Co {
 
 // trailOf returns the trail of s, or the task's own if s is nil.
 func (co *Co) trailOf(s *scope) *cancel.Trail {
-	rs := co.needRequests()
-	if rs.trail == nil {
-		rs.trail = new(cancel.Trail) // apart from the record, which the next task reuses
+	w := co.worker
+	if w.trail == nil {
+		w.trail = new(cancel.Trail) // apart from the worker, which the next task reuses
 	}
 	if s == nil {
-		return rs.trail
+		return w.trail
 	}
 	return &s.trail
 }
 
 // passTrails is called as a request is made, and as it is thrown, since it may have been held.
 func (co *Co) passTrails() {
-	if co.requests.trail == nil {
+	if co.worker == nil || co.worker.trail == nil {
 		return
 	}
-	s := co.scope
-	for level := range co.requests.Reach() { //nolint:errcheck // the causes do not matter here
-		for ; s != nil && s.level >= level; s = s.outer {
-			s.trail.Pass()
-		}
-		if level == 0 {
-			co.requests.trail.Pass()
-			return
-		}
+	for s := range co.reached() { //nolint:errcheck // the causes do not matter here
+		co.trailOf(s).Pass()
 	}
 }

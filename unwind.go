@@ -31,8 +31,6 @@ type unwinding struct {
 	passing   *passing     // nil until there is one
 	concluded error        // what the last scope that stopped a throw has returned
 	killed    bool         // aio has called runtime.Goexit
-
-	trail *cancel.Trail // nil until the task, or one of its scopes, has a deed
 }
 
 // thrown is the value of the panic that unwinds a task.
@@ -84,7 +82,9 @@ func (co *Co) Checkpoint() {
 }
 
 func (co *Co) checkpoint() {
-	if co.overdue() {
+	if co.requests == nil {
+		co.verifyRunning()
+	} else if co.overdue() {
 		co.throw()
 	}
 }

@@ -26,7 +26,7 @@ func (q *WaitQueue) Wait(co *Co, unclaimed func()) { co.suspend(inLine, q, uncla
 
 func (q *WaitQueue) enter(co *Co) {
 	if q.len > 0 && q.first().loop != co.loop {
-		co.misuse("on a wait queue that another loop is using", "give each loop its own, and cross between loops with Do")
+		co.misuse("on a wait queue that another loop is using", ownLoops)
 	}
 	w := &co.worker.wait
 	w.kind, w.chosen, w.queue, w.link.Value = onQueue, false, q, (*resumption)(co)

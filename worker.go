@@ -1,6 +1,7 @@
 package aio
 
 import (
+	"github.com/aio-go/aio/internal/cancel"
 	"github.com/aio-go/aio/internal/coro"
 	"github.com/aio-go/aio/internal/lifeline"
 	"github.com/aio-go/aio/internal/stack"
@@ -14,6 +15,7 @@ type worker struct {
 	wait  wait
 	line  *lifeline.Line // of the Calls that are in no scope with a life of its own
 	lines int            // how many the task has, this one included
+	trail *cancel.Trail  // nil until the task, or one of its scopes, has a deed
 }
 
 // A crew is a loop's coroutines.

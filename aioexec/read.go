@@ -96,7 +96,7 @@ type source Output
 func (*source) Pace(co *aio.Co) { co.Pace() }
 
 func (s *source) Begin(co *aio.Co) error {
-	err := driver.Fault(co)
+	err := driver.Begin(co, nil)
 	if err != nil {
 		s.in.Abort(err)
 	}

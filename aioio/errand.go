@@ -31,13 +31,10 @@ type errand struct {
 
 // begin opens every call that may suspend, and returns the fault that a test has for it.
 func (e *errand) begin(co *aio.Co) error {
-	if loop := driver.LoopOf(co); e.loop == nil {
-		e.loop, e.logger = loop, co.Logger()
-	} else if loop != e.loop {
-		panic("aioio: task \"" + co.Name() + "\" used a Reader or Writer of another loop; " +
-			"give each loop its own, and cross between loops with aio.Do")
+	if e.loop == nil {
+		e.loop, e.logger = driver.LoopOf(co), co.Logger()
 	}
-	return driver.Fault(co)
+	return driver.Begin(co, e.loop)
 }
 
 func (e *errand) start() {

@@ -47,7 +47,6 @@ func NewWriter(w io.Writer) *Writer {
 // any later write. Later writes wait for it, so no more than one is ever held. If it
 // then fails, they return its error; if none is waiting, that is logged too.
 func (w *Writer) Write(co *aio.Co, p []byte) (int, error) {
-	co.Checkpoint()
 	if err := w.errand.begin(co); err != nil {
 		w.failed = err
 		return 0, err

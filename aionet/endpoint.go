@@ -76,40 +76,29 @@ func (e *endpoint) close(release func() error) error {
 
 // begin opens every call that may suspend, and returns the fault that a test has for it.
 func (e *endpoint) begin(co *aio.Co, op string) error {
-	e.enter(co)
-	return e.fail(op, driver.Fault(co))
+	err := e.admit(co, op)
+	if err == nil {
+		e.charge(co)
+	}
+	return err
 }
 
 // admit is begin for a call that takes its turn before it is charged.
 func (e *endpoint) admit(co *aio.Co, op string) error {
-	e.verify(co)
-	return e.fail(op, driver.Fault(co))
-}
-
-// enter is begin for a call that gets its fault from aio.Call.
-func (e *endpoint) enter(co *aio.Co) {
-	e.verify(co)
-	e.charge(co)
+	return e.fail(op, driver.Begin(co, e.host.loop))
 }
 
 func (e *endpoint) charge(co *aio.Co) {
 	e.spent += callCost
-	e.pace(co)
+	e.ration(co)
+	co.Pace()
 }
 
-func (e *endpoint) verify(co *aio.Co) {
-	if driver.LoopOf(co) != e.host.loop {
-		panic("aionet: task \"" + co.Name() + "\" used a connection or listener of another loop; " +
-			"give each loop its own, and cross between loops with aio.Do")
-	}
-}
-
-func (e *endpoint) pace(co *aio.Co) {
+// ration yields if the budget is spent.
+func (e *endpoint) ration(co *aio.Co) {
 	if e.spent >= budget {
 		e.spent = 0
 		co.Yield()
-	} else {
-		co.Pace()
 	}
 }
 

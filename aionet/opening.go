@@ -34,7 +34,7 @@ func checkStream(addr net.Addr) error {
 // openingFault returns the fault that a test has for a call that opens something on the
 // loop. One that goes through openOffLoop gets its fault from aio.Call instead.
 func openingFault(co *aio.Co, op, network string) error {
-	if err := driver.Fault(co); err != nil {
+	if err := driver.Begin(co, nil); err != nil {
 		return &net.OpError{Op: op, Net: network, Err: err}
 	}
 	return nil

@@ -96,7 +96,7 @@ func (s *source) Describe(err error) error { return s.end.fail("read", err) }
 
 // Receive remembers a failure: the kernel tells of a reset once, and then shows a clean end.
 func (s *source) Receive(co *aio.Co, p []byte) (n int, err error) {
-	s.end.pace(co)
+	s.end.ration(co)
 	for s.in.Err == nil {
 		if p != nil {
 			n, err = s.transport.Read(p)

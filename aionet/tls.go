@@ -82,7 +82,9 @@ func (c *Conn) startTLS(co *aio.Co, config *tls.Config, side func(net.Conn, *tls
 			c.Close()
 		}
 	}()
-	c.end.enter(co)
+	if err := c.end.begin(co, "handshake"); err != nil {
+		return err
+	}
 	c.in.Turn.Lock(co)
 	defer c.in.Turn.Unlock()
 	c.writing.Lock(co)

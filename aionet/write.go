@@ -21,12 +21,13 @@ var errWriteClosed = errors.New("aionet: CloseWrite has been called")
 // torn: later writes fail with [ErrTorn], and Close resets the connection. Reads
 // go on working.
 func (c *Conn) Write(co *aio.Co, p []byte) (int, error) {
-	co.Checkpoint()
 	if err := c.end.admit(co, "write"); err != nil {
 		return 0, c.fault(err)
 	}
-	queued := c.writersQueued()
-	c.writing.Lock(co)
+	queued := !c.writing.TryLock()
+	if queued {
+		c.writing.Lock(co)
+	}
 	hasTurn := true
 	defer func() {
 		if hasTurn {
@@ -95,7 +96,7 @@ func (c *Conn) write(co *aio.Co, p []byte, request bool) (sent int, err error) {
 			}
 			sent += n
 			if c.partial = sent < len(p); c.partial {
-				c.end.pace(co)
+				c.end.ration(co)
 			}
 		}
 	}

@@ -77,6 +77,8 @@ func Mark() { debug.SetPanicOnFault(true) }
 // Marked reports whether the caller's bit is set.
 func Marked() bool {
 	was := debug.SetPanicOnFault(true)
-	debug.SetPanicOnFault(was)
+	if !was {
+		debug.SetPanicOnFault(false)
+	}
 	return was
 }

@@ -9,9 +9,10 @@ import "github.com/aio-go/aio/internal/sched"
 // a way in from outside. This package cannot import aio, which fills it in.
 var LoopOf func(co any) Loop
 
-// Fault returns the error with which a test wants the operation that a *aio.Co is
-// beginning to fail, or nil. aio fills it in.
-var Fault func(co any) error
+// Begin opens an operation of a *aio.Co on something that belongs to owner, or to any loop
+// if that is nil. It does what Checkpoint does, and returns the error with which a test wants
+// the operation to fail, or nil. aio fills it in.
+var Begin func(co any, owner Loop) error
 
 // Track says that the task of a *aio.Co has just done a *cancel.Deed, whose Passed is to
 // be set if a cancellation unwinds past that. aio fills it in.

@@ -1,10 +1,10 @@
 package memnet
 
 import (
+	"bytes"
 	"net"
 
 	"github.com/aio-go/aio/internal/poll"
-	"github.com/aio-go/aio/internal/stream"
 )
 
 // window is how far a writer can run ahead of the reader.
@@ -28,7 +28,7 @@ type Stream struct {
 	Connecting bool
 
 	peer    *Stream
-	in      stream.Buffer // the bytes that have arrived, and then those on their way
+	in      bytes.Buffer // the bytes that have arrived, and then those on their way
 	arrived int
 	ending  error // what follows the bytes that have arrived, once that is known
 	broken  error // of writes
@@ -55,7 +55,7 @@ func (s *Stream) Connected() error {
 func (s *Stream) Read(p []byte) (int, error) {
 	switch {
 	case s.arrived > 0:
-		n := s.in.Take(p[:min(len(p), s.arrived)])
+		n := copy(p, s.in.Next(min(len(p), s.arrived)))
 		if s.arrived -= n; s.peer.full {
 			s.peer.full = false
 			s.peer.tell((*writable)(&s.peer.Socket))
@@ -82,7 +82,7 @@ func (s *Stream) Write(p []byte) (int, error) {
 }
 
 func (s *Stream) send(p []byte) {
-	s.peer.in.Put(p)
+	s.peer.in.Write(p)
 	s.Link.Send(p)
 }
 
@@ -92,7 +92,7 @@ func (s *Stream) Close(reset bool, goodbye []byte) {
 		s.send(goodbye)
 	}
 	s.Link.Close(reset)
-	s.in.Discard(s.arrived)
+	s.in.Next(s.arrived)
 	s.Watcher, s.arrived = nil, 0
 }
 

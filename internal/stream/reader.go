@@ -23,8 +23,8 @@ var ErrTooLong = errors.New("aioio: input is too long")
 
 // A Source is where a Reader's bytes come from.
 type Source interface {
-	// Begin opens each call, before the task has its turn. It must not suspend. If it
-	// fails, so does the call.
+	// Begin opens each call, before the task has its turn. It does what [aio.Co.Checkpoint]
+	// does, and must not suspend. If it fails, so does the call.
 	Begin(co *aio.Co) error
 
 	// Pace does at least what [aio.Co.Pace] does.
@@ -58,7 +58,6 @@ func (r *Reader) Abort(err error) {
 
 // lock takes the turn before it paces, or the call would be overtaken by later ones.
 func (r *Reader) lock(co *aio.Co) error {
-	co.Checkpoint()
 	if err := r.Source.Begin(co); err != nil {
 		return err
 	}
