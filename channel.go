@@ -57,10 +57,11 @@ func sendResting[T any](l *Loop, bell <-chan struct{}, ch chan<- T, v T) (sent b
 
 // bell returns the loop's bell if the loop, were co to suspend, would only wait for
 // that. Then co can wait for the bell and a channel at once, and needs a goroutine
-// only if the bell rings first. An observer would take such a wait for a stalled loop.
+// only if the bell rings first. An observer or a simulator would take such a wait for a
+// stalled loop.
 func (co *Co) bell() <-chan struct{} {
 	l := co.loop
-	if l.armTrim(); l.observers != nil || co.asked() {
+	if l.armTrim(); l.observers != nil || l.stepper != nil || co.asked() {
 		return nil
 	}
 	return l.sched.Bell()

@@ -31,8 +31,7 @@ type Loop struct {
 	ledger   failure.Ledger
 
 	goroutines affinity.Set // kept only in debug mode
-	stepped    bool         // a simulator drives it
-	inStep     bool         // and is doing so now
+	stepper    *steppedLoop // nil unless a simulator drives it
 
 	refusing atomic.Bool // main has ended
 	ended    chan struct{}
@@ -52,6 +51,9 @@ func (co *Co) Loop() *Loop {
 // which is user code. Every other step is a few lines of aio's that run on whichever
 // stack is dispatching, and so cost no switch.
 func (l *Loop) next() *Co {
+	if l.stepper != nil && l.current != nil {
+		l.stepper.settle(l.current)
+	}
 	l.current = nil
 	for {
 		step := l.sched.Peek()

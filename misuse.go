@@ -67,7 +67,7 @@ func (l *Loop) verifyInside() {
 func (l *Loop) verifyGoroutine() {
 	if l == nil {
 		misusedZero("Future or Task", "make one with NewFuture, Go or Spawn")
-	} else if l.stepped && affinity.Marked() && l.inStep {
+	} else if l.stepper != nil && affinity.Marked() && l.stepper.inStep {
 		return
 	}
 	select {

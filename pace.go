@@ -16,7 +16,8 @@ import (
 func (co *Co) Pace() {
 	co.Checkpoint()
 	l := co.loop
-	if l.tenure.Overrun() || l.pacing.hog == co && l.hurried() || l.observers != nil && l.preempted() {
+	if l.tenure.Overrun() || l.pacing.hog == co && l.hurried() ||
+		l.observers != nil && l.preempted() || l.stepper != nil && l.stepper.preempts() {
 		co.giveWay()
 	}
 }
@@ -42,7 +43,7 @@ func (l *Loop) hurried() bool {
 
 func (co *Co) giveWay() {
 	l := co.loop
-	if !l.hurried() && !l.stepped {
+	if !l.hurried() && l.stepper == nil {
 		runtime.Gosched() // with one processor, the goroutines of Calls have been waiting too
 	}
 	l.sched.WantChores()

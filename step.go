@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/aio-go/aio/internal/affinity"
-	"github.com/aio-go/aio/internal/observe"
 	"github.com/aio-go/aio/internal/sched"
 	"github.com/aio-go/aio/internal/stepping"
 )
@@ -15,18 +14,18 @@ func init() {
 	stepping.New = func(main, opts any, world stepping.World) stepping.Loop {
 		l := newLoop(context.Background(), main.(func(*Co) error), opts.([]Option))
 		l.sched.StepIn(world.Network, world.Posted)
-		l.stepped, l.shutdown.background, l.ledger.Patient = true, true, true
-		s := &steppedLoop{observedLoop: (*observedLoop)(l), world: world}
-		l.observers = append(l.observers, observe.Observer{Event: s.record, Preempt: s.pace})
-		return s
+		l.shutdown.background, l.ledger.Patient = true, true
+		l.stepper = &steppedLoop{observedLoop: (*observedLoop)(l), world: world}
+		return l.stepper
 	}
 }
 
 // A steppedLoop is a Loop that a simulator drives.
 type steppedLoop struct {
 	*observedLoop
-	world stepping.World
-	calls uint32 // that have begun
+	world  stepping.World
+	calls  uint32 // that have begun
+	inStep bool
 }
 
 func (s *steppedLoop) Schedule(step sched.Step) { s.sched.Schedule(step) }
@@ -36,12 +35,12 @@ func (s *steppedLoop) Open() bool               { return s.exposed || s.sched.Ex
 func (s *steppedLoop) Step() stepping.State {
 	l, returned := (*Loop)(s.observedLoop), false
 	defer func() {
-		if l.inStep = false; !returned {
+		if s.inStep = false; !returned {
 			l.goexit()
 		}
 	}()
 	affinity.Mark()
-	l.inStep = true
+	s.inStep = true
 	if l.sched.Peek() == nil {
 		l.sched.Admit(byAge)
 		l.sched.Chores()
@@ -67,20 +66,21 @@ func (s *steppedLoop) Outcome() error {
 	return s.err
 }
 
-// record lets each goroutine go as far as it can before another task runs.
-func (s *steppedLoop) record(e observe.Event) {
-	if e.Kind != observe.Suspended && e.Kind != observe.Ended || !s.Open() {
+// settle follows each step of a task. It lets each goroutine go as far as it can before
+// another task runs.
+func (s *steppedLoop) settle(last *Co) {
+	if !s.Open() {
 		return
 	}
-	if w := e.Task.(*observed).worker; e.Kind == observe.Suspended && w.wait.kind == onCall {
+	if w := last.worker; w != nil && w.wait.kind == onCall {
 		s.calls++
 		w.wait.call.serial = s.calls
 	}
 	s.world.Settle()
 }
 
-// pace is asked as each Recv and Send begins too, so what they find cannot depend on a race.
-func (s *steppedLoop) pace() bool {
+// preempts is asked as each Recv and Send begins too, so what they find cannot depend on a race.
+func (s *steppedLoop) preempts() bool {
 	if s.Open() {
 		s.world.Settle()
 	}
