@@ -59,18 +59,15 @@ func (co *Co) endReachedLines() {
 // the zero time. It looks outward through groups, as far as a Cleanup. late says that
 // it has left out a time which has only just passed.
 func (co *Co) deadline() (first time.Time, late bool) {
-	var now time.Time
 	consider := func(when time.Time) (live bool) {
 		if when.IsZero() {
 			return true
 		}
-		if now.IsZero() {
-			now = time.Now()
-		}
-		if live = when.After(now); live && (first.IsZero() || when.Before(first)) {
+		left := time.Until(when)
+		if live = left > 0; live && (first.IsZero() || when.Before(first)) {
 			first = when
 		}
-		late = late || !live && now.Sub(when) < deadlineLag
+		late = late || !live && left > -deadlineLag
 		return live
 	}
 	for s := co.scope; ; co, s = co.parent.co, co.parent.scope {

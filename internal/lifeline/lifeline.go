@@ -18,8 +18,9 @@ type Line struct {
 	first view
 	last  *view
 
-	mu         sync.Mutex
-	err, cause error
+	err, cause error // set before state leaves untold for ended, or endGenuine is called
+	state      atomic.Uint32
+	once       sync.Once
 	// The contexts pass for this one, so package context links their children to it
 	// and ends them in step. It is made only once someone could tell.
 	genuine    context.Context
@@ -43,29 +44,40 @@ func (l *Line) Context(values context.Context, deadline time.Time) context.Conte
 // Deadline returns that of the last context.
 func (l *Line) Deadline() time.Time { return l.last.deadline }
 
+// The states of a Line.
+const (
+	untold uint32 = iota // it is live, and has no genuine context
+	ended                // it has ended without one
+	told
+)
+
 // End ends l, once, with an error of package context and a cause, which may be nil.
 func (l *Line) End(err, cause error) {
-	l.mu.Lock()
 	l.err, l.cause = err, cause
-	endGenuine := l.endGenuine
-	l.mu.Unlock()
-	if endGenuine != nil {
-		endGenuine()
+	if !l.state.CompareAndSwap(untold, ended) {
+		l.endGenuine()
 	}
 }
 
 // standIn returns the genuine context. It is nil if l is live and need is not set,
 // and nothing has needed it before.
 func (l *Line) standIn(need bool) context.Context {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.genuine == nil && (need || l.err != nil) {
-		l.genuine, l.unused = context.WithCancel((*parent)(l))
-		if l.err != nil {
-			l.endGenuine()
-		}
+	if state := l.state.Load(); state == untold && !need {
+		return nil
+	} else if state != told {
+		l.tell()
 	}
 	return l.genuine
+}
+
+func (l *Line) tell() {
+	l.once.Do(func() {
+		l.genuine, l.unused = context.WithCancel((*parent)(l))
+		if !l.state.CompareAndSwap(untold, told) {
+			l.endGenuine()
+			l.state.Store(told)
+		}
+	})
 }
 
 type view struct {
