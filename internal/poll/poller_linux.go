@@ -10,13 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Poller is an edge-triggered epoll instance. It waits through Go's own
-// netpoller, so an idle loop holds no thread. Only Wake may be called concurrently.
+// A Poller is an edge-triggered epoll instance. Only Wake may be called concurrently.
 type Poller struct {
 	fd      int
 	epoch   time.Time
-	file    *os.File
-	raw     syscall.RawConn
+	gate    *gate
 	harvest func(uintptr) bool // p.collect, bound once
 	sockets []*Socket          // by descriptor
 	waiting int
@@ -26,33 +24,29 @@ type Poller struct {
 
 // New returns a Poller that watches nothing.
 func New() (*Poller, error) {
-	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	fd, err := newEpoll()
 	if err != nil {
-		return nil, os.NewSyscallError("epoll_create1", err)
+		return nil, err
 	}
-	// NewFile gives a descriptor to the netpoller only if it is non-blocking. If
-	// that fails it says nothing, but then no deadline can be set.
-	err = os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))
-	p := &Poller{fd: fd, epoch: time.Now(), file: os.NewFile(uintptr(fd), "epoll")}
+	p := &Poller{fd: fd, epoch: time.Now()}
 	p.harvest = p.collect
-	if err == nil {
-		err = p.file.SetReadDeadline(time.Time{})
-	}
-	if err == nil {
-		p.raw, err = p.file.SyscallConn()
-	}
-	if err != nil {
-		p.file.Close()
+	if p.gate, err = newGate(fd); err != nil {
+		unix.Close(fd)
 		return nil, err
 	}
 	return p, nil
+}
+
+func newEpoll() (int, error) {
+	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	return fd, os.NewSyscallError("epoll_create1", err)
 }
 
 // now is never zero.
 func (p *Poller) now() time.Duration { return time.Since(p.epoch) + 1 }
 
 // Close frees the epoll instance.
-func (p *Poller) Close() error { return p.file.Close() }
+func (p *Poller) Close() error { return errors.Join(p.gate.file.Close(), unix.Close(p.fd)) }
 
 // Expect adjusts the number of those who wait for a socket.
 func (p *Poller) Expect(delta int) { p.waiting += delta }
@@ -63,27 +57,16 @@ func (p *Poller) Waiting() bool { return p.waiting > 0 }
 // Poll tells the watchers of the sockets that have become ready. If block is set,
 // it first waits for one, or for Wake.
 func (p *Poller) Poll(block bool) {
-	if !block {
-		p.collect(0)
-		return
-	}
-	if p.spinner.spin(p.harvest) {
-		return
-	}
-	err := p.raw.Read(p.harvest)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		// This may erase a second Wake, which has had its wish: Poll is returning.
-		err = p.file.SetReadDeadline(time.Time{})
-	}
-	if err != nil {
-		panic("aio: the loop's epoll descriptor is broken: " + err.Error())
+	switch {
+	case !block && p.collect(0), block && p.spinner.spin(p.harvest):
+		p.gate.passedBy()
+	case block:
+		p.gate.sleep(p.harvest)
 	}
 }
 
 // Wake ends the blocking Poll in progress, or else the next one.
-func (p *Poller) Wake() {
-	_ = p.file.SetReadDeadline(time.Unix(1, 0)) // fails only after Close
-}
+func (p *Poller) Wake() { p.gate.wake() }
 
 // collect reports whether there were events.
 func (p *Poller) collect(uintptr) bool {
@@ -91,7 +74,7 @@ func (p *Poller) collect(uintptr) bool {
 	n, _, errno := syscall.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd),
 		uintptr(unsafe.Pointer(&p.events)), uintptr(len(p.events)), 0, 0, 0)
 	if errno != 0 {
-		panic("aio: the loop's epoll descriptor is broken: " + errno.Error())
+		must(errno)
 	}
 	for _, e := range p.events[:n] {
 		if s := p.sockets[e.Fd]; s != nil {
