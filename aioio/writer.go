@@ -1,16 +1,17 @@
 package aioio
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/aiosync"
 	"github.com/aio-go/aio/internal/stream"
 )
 
-// keptCopy is the most memory that a Writer keeps from one Write for the next.
-const keptCopy = 256 << 10
+var copies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // A Writer writes to an [io.Writer] for tasks. Each Write is one call of the underlying
 // Write, and there are never two at once. The first error is the result of every later
@@ -25,7 +26,7 @@ type Writer struct {
 	failed error
 
 	// These are the errand's while it runs.
-	own     []byte // a copy, since the caller may have its slice back before the write ends
+	own     *bytes.Buffer // a copy, since the caller may have its slice back before the write ends
 	written int
 }
 
@@ -57,7 +58,9 @@ func (w *Writer) Write(co *aio.Co, p []byte) (int, error) {
 	if err := w.settle(co); err != nil || len(p) == 0 {
 		return 0, err
 	}
-	w.own, w.written = append(w.own[:0], p...), 0
+	w.own, w.written = copies.Get().(*bytes.Buffer), 0
+	w.own.Reset()
+	w.own.Write(p)
 	w.errand.start()
 	err := w.settle(co)
 	return w.written, err
@@ -93,10 +96,9 @@ func (w *Writer) settle(co *aio.Co) error {
 
 // write runs on the errand's goroutine.
 func (w *Writer) write() error {
-	p := w.own
-	if cap(p) > keptCopy {
-		w.own = nil
-	}
+	defer copies.Put(w.own)
+	p := w.own.Bytes()
+	w.own = nil
 	n, err := w.to.Write(p)
 	if n < 0 || n > len(p) {
 		return fmt.Errorf("aioio: a %T claims to have written %d bytes of %d", w.to, n, len(p))
