@@ -20,7 +20,7 @@ func await[T any](co *Co, t target, value *T) (T, error) {
 // awaitDone suspends until t is done. It fails only if that would close a cycle.
 func (co *Co) awaitDone(t target) error {
 	p := t.future
-	overdue := (co.loop.debug || co.loop.current != co || co.requests != nil) && co.overdue()
+	overdue := co.overdue()
 	co.verifyOwn(p)
 	var cycle error
 	if p.state == Pending && t.task != nil {

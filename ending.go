@@ -22,10 +22,7 @@ type exit struct {
 	err               error // a *taskPanic for a real panic
 }
 
-// execute runs the task's function. Its frame lies under every parked task, and in
-// a crowd each cache line of it is a miss, so the work around it is done elsewhere.
-//
-//go:noinline
+// execute runs the task's function.
 func (co *Co) execute() (e exit) {
 	defer func() {
 		if e.returned {
@@ -36,11 +33,7 @@ func (co *Co) execute() (e exit) {
 			e.err = co.panicking(value)
 		}
 	}()
-	if fn, ok := co.body.(plainBody); ok {
-		e.err = fn(co) // each frame less makes a cancellation faster
-	} else {
-		e.err = co.body.call(co)
-	}
+	e.err = co.body(co)
 	e.returned = true
 	return e
 }

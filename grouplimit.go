@@ -38,7 +38,7 @@ func (g *Group) Submit(co *Co, fn func(*Co) error) *Task[struct{}] {
 	if g.full() {
 		err := fmt.Errorf("%w: all %d children of a full group wait in Submit for one of them to end, task %q last; "+
 			"hand the work to the group's body through a queue", ErrDeadlock, g.foreground, co.Name())
-		t.co.body = plainBody(func(*Co) error { return err })
+		t.co.body = func(*Co) error { return err }
 	}
 	g.launch(&t.co)
 	return t

@@ -52,9 +52,7 @@ func (s *scope) owner() cancel.Owner {
 
 // enter opens a scope for user code. Its caller must defer leave.
 func (co *Co) enter(kind scopeKind) *scope {
-	if co.loop.debug || co.loop.current != co || co.requests != nil {
-		co.checkHonest()
-	}
+	co.checkHonest()
 	return co.push(kind)
 }
 

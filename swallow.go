@@ -16,12 +16,14 @@ import (
 // checkHonest checks that co is the running task, and that it has not swallowed a
 // cancellation since the innermost scope began.
 func (co *Co) checkHonest() {
-	co.verifyRunning()
+	if co.verifyRunning(); co.requests == nil {
+		return
+	}
 	var since cancel.Mark
 	if co.scope != nil {
 		since = co.scope.entered
 	}
-	hopeless := co.requests != nil && co.requests.condemned && co.requests.Spent()
+	hopeless := co.requests.condemned && co.requests.Spent()
 	if !hopeless && !co.landedSince(since) || inDeferredCall() {
 		return
 	}

@@ -19,8 +19,8 @@ type Co struct {
 	parent   *Group    // nil for a top-level task
 	sibling  list.Node[*Co]
 	values   *values
-	body     body
-	entry    uintptr // of the function that it is named after
+	body     func(*Co) error // nil once it has ended
+	entry    uintptr         // of the function that it is named after
 }
 
 // A role says who answers for a task, beyond what parent says.
@@ -33,27 +33,9 @@ const (
 	delegated       // started by Do, which returns its failure or raises its panic
 )
 
-// A body is a task's function.
-type body interface{ call(co *Co) error }
-
-type plainBody func(*Co) error
-
-func (b plainBody) call(co *Co) error { return b(co) }
-
-// A valueBody is a Task seen as a body, which spares a closure.
-type valueBody[T any] Task[T]
-
-func (b *valueBody[T]) call(co *Co) (err error) {
-	fn := b.fn
-	b.fn = nil
-	b.value, err = fn(co)
-	return err
-}
-
 // A Task is a function that runs on a loop, and the future of its result.
 type Task[T any] struct {
 	value T
-	fn    func(*Co) (T, error)
 	co    Co
 }
 
@@ -70,7 +52,11 @@ func Spawn[T any](in Spawner, fn func(*Co) (T, error)) *Task[T] {
 }
 
 func (t *Task[T]) init(fn func(*Co) (T, error)) {
-	t.fn, t.co.body, t.co.entry = fn, (*valueBody[T])(t), stack.Entry(fn)
+	t.co.entry = stack.Entry(fn)
+	t.co.body = func(co *Co) (err error) {
+		t.value, err = fn(co)
+		return err
+	}
 }
 
 func newPlainTask(fn func(*Co) error) *Task[struct{}] {
@@ -79,7 +65,7 @@ func newPlainTask(fn func(*Co) error) *Task[struct{}] {
 	return t
 }
 
-func (co *Co) initPlain(fn func(*Co) error) { co.body, co.entry = plainBody(fn), stack.Entry(fn) }
+func (co *Co) initPlain(fn func(*Co) error) { co.body, co.entry = fn, stack.Entry(fn) }
 
 // Go starts fn as a new task on a later turn, and never suspends. The task belongs
 // to the loop: it may outlive co, and is cancelled and joined when main ends. If it

@@ -82,9 +82,7 @@ func (co *Co) Checkpoint() {
 }
 
 func (co *Co) checkpoint() {
-	if co.requests == nil {
-		co.verifyRunning()
-	} else if co.overdue() {
+	if co.overdue() {
 		co.throw()
 	}
 }

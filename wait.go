@@ -135,8 +135,7 @@ func (co *Co) suspend(how pause, line *WaitQueue, unclaimed func()) {
 		if unclaimed != nil && co.worker.wait.chosen {
 			unclaimed()
 		}
-		co.land() // and then the rest of throw, whose frame the panic would have to unwind
-		co.unwind()
+		co.throw()
 	}
 }
 

@@ -126,13 +126,7 @@ func (r *Reader) ReadUntil(co *aio.Co, delim []byte) ([]byte, error) {
 		limit := cmp.Or(r.lineLimit, defaultLineLimit)
 		window := r.Bytes()[:min(r.Len(), limit)]
 		from = min(from, len(window)) // Abort or SetLineLimit may have come between
-		var i int
-		if len(delim) == 1 {
-			i = bytes.IndexByte(window[from:], delim[0]) // which saves each line a call
-		} else {
-			i = bytes.Index(window[from:], delim)
-		}
-		if i >= 0 {
+		if i := bytes.Index(window[from:], delim); i >= 0 {
 			return r.TakeNew(from + i + len(delim)), nil
 		}
 		if len(window) == limit {
