@@ -79,7 +79,7 @@ func beginConnect(family int, to netip.AddrPort) (_ int, from netip.AddrPort, er
 			unix.Close(fd)
 		}
 	}()
-	_ = setOptions(fd, defaultTCPOptions) // package net does without them too
+	setOptions(fd, defaultTCPOptions)
 	peer, err := sockaddr(fd, to, family == unix.AF_INET6)
 	if err != nil {
 		return 0, from, err

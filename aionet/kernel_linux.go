@@ -4,6 +4,7 @@ package aionet
 // they do there; the loop then takes the descriptor for its own epoll.
 
 import (
+	"cmp"
 	"net"
 	"net/netip"
 	"os"
@@ -57,7 +58,7 @@ func (e *endpoint) watchCopy(of syscall.Conn) (*poll.Socket, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("fcntl", err)
 	}
-	if err := neverBlock(fd); err != nil {
+	if err := cmp.Or(neverLinger(fd), os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))); err != nil {
 		unix.Close(fd)
 		return nil, err
 	}
@@ -102,16 +103,11 @@ func (s socketStream) close(policy resetPolicy, goodbye []byte) error {
 	return nil
 }
 
-// A socketListener sets its connections' options on itself, and they inherit those as
-// their handshakes end, which saves five system calls apiece.
 type socketListener struct {
 	end     *endpoint
 	socket  *poll.Socket
 	file    net.Listener   // a Unix socket's, kept open since its Close sees to the file
 	options []socketOption // for TCP
-
-	handsDown bool // connections that come from now on inherit the options, and are plain TCP
-	caughtUp  bool // and those that came earlier have all been accepted
 }
 
 func newAcceptor(end *endpoint, inner net.Listener, config *net.ListenConfig, prompt bool) (_ acceptor, err error) {
@@ -123,10 +119,8 @@ func newAcceptor(end *endpoint, inner net.Listener, config *net.ListenConfig, pr
 		return newPortableListener(end, inner, prompt), nil
 	case isTCP:
 		defer inner.Close()
-		if l.socket, err = end.watchCopy(tcp); err == nil {
-			l.options = tcpOptions(config)
-			l.handsDown = isPlainTCP(l.socket.FD) && setOptions(l.socket.FD, l.options) == nil
-		}
+		l.options = tcpOptions(config)
+		l.socket, err = end.watchCopy(tcp)
 	default:
 		l.file = inner
 		if l.socket, err = end.watchCopy(file); err != nil {
@@ -139,7 +133,6 @@ func newAcceptor(end *endpoint, inner net.Listener, config *net.ListenConfig, pr
 func (l *socketListener) accept() (*Conn, error) {
 	fd, peer, err := l.socket.Accept()
 	if err != nil {
-		l.caughtUp = l.caughtUp || l.handsDown && blocked(err)
 		return nil, err
 	}
 	c := l.end.host.newConn(l.end.local, streamAddr(fd, peer))
@@ -149,9 +142,9 @@ func (l *socketListener) accept() (*Conn, error) {
 			c.end.local = streamAddr(fd, local)
 		}
 	}
-	if tcp != nil && !l.caughtUp {
-		// As in package net, a client is not turned away for want of an option.
-		_, _ = setOptions(fd, l.options), neverBlock(fd)
+	if tcp != nil {
+		setOptions(fd, l.options)
+		_ = neverLinger(fd) // it may have come before the listener was adopted
 		plainTCP = isPlainTCP(fd)
 	}
 	socket, err := c.end.watch(fd, plainTCP)

@@ -40,12 +40,11 @@ func probeSeconds(d time.Duration) int {
 	return int((cmp.Or(d, 15*time.Second) + time.Second - 1) / time.Second)
 }
 
-// setOptions sets as many as it can, and returns the first failure.
-func setOptions(fd int, options []socketOption) (err error) {
+// setOptions sets as many as it can. As in package net, no connection fails for want of one.
+func setOptions(fd int, options []socketOption) {
 	for _, o := range options {
-		err = cmp.Or(err, unix.SetsockoptInt(fd, o.level, o.name, o.value))
+		_ = unix.SetsockoptInt(fd, o.level, o.name, o.value)
 	}
-	return os.NewSyscallError("setsockopt", err)
 }
 
 // isPlainTCP tells TCP from Multipath TCP, which package net listens with by default.
@@ -54,14 +53,12 @@ func isPlainTCP(fd int) bool {
 	return err == nil && protocol == unix.IPPROTO_TCP
 }
 
-// neverBlock undoes what would make a call on a socket from elsewhere hold the loop.
-func neverBlock(fd int) error {
-	// A lingering close waits even on a non-blocking socket, and the wait is all that it
-	// adds: the kernel goes on sending after a plain one. A time of zero asks for a reset.
+// neverLinger keeps the Close of a socket from elsewhere from holding the loop. A lingering
+// close waits even on a non-blocking socket, and the wait is all that it adds: the kernel
+// goes on sending after a plain one. A time of zero asks for a reset.
+func neverLinger(fd int) error {
 	if l, err := unix.GetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER); err == nil && l.Onoff != 0 && l.Linger != 0 {
-		if err := unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, new(unix.Linger)); err != nil {
-			return os.NewSyscallError("setsockopt", err)
-		}
+		return os.NewSyscallError("setsockopt", unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, new(unix.Linger)))
 	}
-	return os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))
+	return nil
 }
