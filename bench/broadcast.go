@@ -21,6 +21,8 @@ const (
 	messageSize = 1 << 10
 )
 
+func isDeaf(subscriber int) bool { return subscriber%(subscribers/deaf) == 0 }
+
 // A broadcast publishes so many messages at a time, and waits until every listener
 // has them. One operation is one message read by one listener.
 type broadcast struct{ burst int }
@@ -50,7 +52,7 @@ func (b broadcast) newAudience() (*audience, error) {
 			return nil, err
 		}
 		a.conns, a.theirs = append(a.conns, server), append(a.theirs, client)
-		if i%(subscribers/deaf) != 0 {
+		if !isDeaf(i) {
 			go a.listen(client, b.burst*messageSize)
 		} else if err := errors.Join(client.(*net.TCPConn).SetReadBuffer(1), server.(*net.TCPConn).SetWriteBuffer(1)); err != nil {
 			return nil, err // without small buffers, the run would be over before they were full

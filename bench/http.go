@@ -20,7 +20,7 @@ const httpConnections = 32
 // Both servers count the requests, and have the same clients.
 var httpServer = workload{"http", 9600, 0.95,
 	func(co *aio.Co, m *meter) error {
-		l, err := net.Listen("tcp", "127.0.0.1:0") //aiovet:ignore an IP address needs no lookup
+		l, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,7 @@
 //	go run ./bench -set programs   whole programs, beside goroutines
 //	go run ./bench -set wide       every other call, beside goroutines
 //	go run ./bench -set scale      time and memory as the size grows
-//	go run ./bench -set floor      bare coroutines in aio's place
+//	go run ./bench -set floor      the least that Go allows, in aio's place
 package main
 
 import (

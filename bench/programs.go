@@ -30,7 +30,9 @@ func decodeOrder(context.Context) error {
 	return json.Unmarshal(order, &o)
 }
 
-var libraryCalls = contended("library-calls", 32, 320_000,
+const libraryCallers = 32
+
+var libraryCalls = contended("library-calls", libraryCallers, 320_000,
 	func(*aio.Co) func(*aio.Co) error {
 		return func(co *aio.Co) error {
 			return co.Timeout(time.Minute, func() error { return co.Call(decodeOrder) })
