@@ -13,6 +13,9 @@ type values struct {
 	from     context.Context
 	deadline time.Time // of the ctx of Run or Do, for the task that this made
 	behind   *values   // asked for what from lacks; may be nil
+
+	labels      any // the answer that labelsOf gives
+	labelsKnown bool
 }
 
 func (*values) Deadline() (time.Time, bool) { return time.Time{}, false }
@@ -28,7 +31,18 @@ func (v *values) Value(key any) any {
 }
 
 // label gives the calling goroutine v's pprof labels.
-func (v *values) label() { pprof.SetGoroutineLabels(v) }
+func (v *values) label() { pprof.SetGoroutineLabels(labelsOf{v}) }
+
+// labelsOf remembers the one value that pprof asks for. Every task sets its labels
+// as it starts, and should not pay for a search each time.
+type labelsOf struct{ *values }
+
+func (l labelsOf) Value(key any) any {
+	if !l.labelsKnown {
+		l.labels, l.labelsKnown = l.values.Value(key), true
+	}
+	return l.labels
+}
 
 // Values returns the task's local values as a context that never ends, for
 // ctx.Value, slog.InfoContext and the like. Do not block on it; use [Call].
