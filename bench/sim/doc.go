@@ -6,5 +6,6 @@
 // The service is the same in both: 16 clients each keep a connection to one server, and add
 // to a counter there, a line for each request and each answer. Every message takes a random
 // 1 to 9 ms of virtual time, and every answer is checked. The goroutines talk over
-// net.Pipe, with two ways to make the latency.
+// net.Pipe, with two ways to make the latency. Bare coroutines show the most that a
+// simulator on iter.Pull and synctest could do.
 package sim

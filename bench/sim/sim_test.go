@@ -157,7 +157,7 @@ func onGoroutines(delay func(net.Conn) (func([]byte) error, func())) func(*testi
 	}
 }
 
-var contenders = [...]func(*testing.T, int){onAiosim, onGoroutines(wire), onGoroutines(sleeper)}
+var contenders = [...]func(*testing.T, int){onAiosim, onGoroutines(wire), onGoroutines(sleeper), onBareCoroutines}
 
 func TestAllServe(t *testing.T) {
 	for _, run := range contenders {
@@ -170,8 +170,8 @@ func TestTable(t *testing.T) {
 		t.Skip("run with -table")
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	fmt.Println("| messages a second | aiosim | goroutines, with a wire | × | goroutines, sender sleeps | × |")
-	fmt.Println("| --- | ---: | ---: | ---: | ---: | ---: |")
+	fmt.Println("| messages a second | aiosim | goroutines, with a wire | × | goroutines, sender sleeps | × | bare coroutines |")
+	fmt.Println("| --- | ---: | ---: | ---: | ---: | ---: | ---: |")
 	for _, cores := range slices.Compact([]int{runtime.GOMAXPROCS(0), 1}) {
 		runtime.GOMAXPROCS(cores)
 		var rates [len(contenders)]float64
@@ -182,6 +182,7 @@ func TestTable(t *testing.T) {
 				rates[i] = max(rates[i], float64(2*clients**requests)/time.Since(start).Seconds())
 			}
 		}
-		fmt.Printf("| GOMAXPROCS=%d | %.0f | %.0f | **%.2f** | %.0f | **%.2f** |\n", cores, rates[0], rates[1], rates[0]/rates[1], rates[2], rates[0]/rates[2])
+		fmt.Printf("| GOMAXPROCS=%d | %.0f | %.0f | **%.2f** | %.0f | **%.2f** | %.0f |\n",
+			cores, rates[0], rates[1], rates[0]/rates[1], rates[2], rates[0]/rates[2], rates[3])
 	}
 }
