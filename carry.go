@@ -6,7 +6,7 @@ import (
 
 // carry attaches err to the unwinding, unless it only repeats the cancellation.
 func (co *Co) carry(err error) {
-	if err != nil && !nothingBut(err) {
+	if Failed(err) {
 		co.carryFailure(err)
 	}
 }

@@ -27,6 +27,11 @@ var (
 	ErrStopped = errors.New("aio: the loop has stopped")
 )
 
+// Failed reports whether err says more than that something was cancelled. Use it on the
+// error of a [Run] or [Do] whose ctx has ended: errors.Is finds [ErrCancelled] there even
+// if a cleanup, or a task that nothing awaited, has failed too.
+func Failed(err error) bool { return err != nil && !nothingBut(err) }
+
 // nothingBut reports whether err says only that something was cancelled. A real
 // panic says more, even if its value is ErrCancelled.
 func nothingBut(err error, echoes ...error) bool {

@@ -259,6 +259,24 @@ func ExampleCo_Cleanup() {
 	// aio: timed out
 }
 
+func ExampleFailed() {
+	for _, flushed := range []error{nil, errors.New("the disk is full")} {
+		ctx, interrupt := context.WithCancel(context.Background())
+		err := aio.Run(ctx, func(co *aio.Co) error {
+			serve := func() error {
+				interrupt() // as signal.NotifyContext would
+				co.Sleep(time.Hour)
+				return nil
+			}
+			return co.Finally(serve, time.Second, func(error) error { return flushed })
+		})
+		fmt.Println("cancelled:", errors.Is(err, aio.ErrCancelled), "failed:", aio.Failed(err))
+	}
+	// Output:
+	// cancelled: true failed: false
+	// cancelled: true failed: true
+}
+
 func ExampleCo_Recover() {
 	must(func(co *aio.Co) error {
 		err := co.Recover(func() error { panic("bad input") })

@@ -232,7 +232,7 @@ func (l *Loop) reportDeadlock() {
 	var b strings.Builder
 	tasks, more := l.describe(maxNamed)
 	for _, t := range tasks {
-		fmt.Fprintf(&b, "\n\ttask %q waits for %s at %s", t.Name, t.Awaits, t.Trace.Site().Place)
+		b.WriteString("\n\t" + t.Waiting())
 	}
 	if more > 0 {
 		fmt.Fprintf(&b, "\n\tand %d more", more)

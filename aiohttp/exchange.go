@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aio-go/aio/internal/hangup"
+
 	"github.com/aio-go/aio"
 )
 
@@ -142,7 +144,7 @@ func (x *exchange) interrupt() {
 	x.ctx.follow(life)
 	x.helpers.Go(func() {
 		if served && x.r.ProtoMajor == 1 {
-			reset(from.conn)
+			_ = hangup.Reset(from.conn)
 		}
 		x.expireDeadlines()
 	})
@@ -164,7 +166,7 @@ func (x *exchange) abort() {
 	x.endBody()
 	if !x.r.ProtoAtLeast(1, 1) { // there a plain close is how a whole body ends
 		if conn, _, err := http.NewResponseController(x.rw).Hijack(); err == nil {
-			reset(conn)
+			_ = hangup.Reset(conn)
 		}
 	}
 }

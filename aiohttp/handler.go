@@ -5,7 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"slices"
+
+	"github.com/aio-go/aio/internal/failure"
 
 	"github.com/aio-go/aio"
 )
@@ -94,7 +95,7 @@ func (v *visit) report(err error) {
 	if _, panicked := errors.AsType[*aio.PanicError](fault); !panicked {
 		expected = append(expected, fault)
 	}
-	if err == nil || saysOnly(err, expected) {
+	if err == nil || failure.EndsIn(err, expected...) {
 		return
 	}
 	level, message := slog.LevelError, "aiohttp: a handler failed"
@@ -102,17 +103,6 @@ func (v *visit) report(err error) {
 		level, message = slog.LevelWarn, "aiohttp: a handler met an error as it was cancelled"
 	}
 	v.logger.Log(r.Context(), level, message, "method", r.Method, "path", r.URL.Path, "peer", r.RemoteAddr, "err", err)
-}
-
-// saysOnly reports whether each branch of err ends in one of the expected errors.
-func saysOnly(err error, expected []error) bool {
-	if all, ok := err.(interface{ Unwrap() []error }); ok {
-		return !slices.ContainsFunc(all.Unwrap(), func(err error) bool { return !saysOnly(err, expected) })
-	}
-	if inner := errors.Unwrap(err); inner != nil {
-		return saysOnly(inner, expected)
-	}
-	return slices.ContainsFunc(expected, func(e error) bool { return errors.Is(e, err) })
 }
 
 // unwrapAbort lets net/http know its own way to abort quietly, which it compares with ==.

@@ -164,6 +164,34 @@ func TestAnAbortedHTTP10ResponseEndsInAReset(t *testing.T) {
 	}
 }
 
+// A wrappingListener hides its sockets' own methods, as one that limits or counts them does.
+type wrappingListener struct{ net.Listener }
+
+func (l wrappingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return struct{ net.Conn }{conn}, err
+}
+
+func TestAnAbortedResponseEndsInAResetBehindAWrapper(t *testing.T) {
+	loop := aio.Start(t.Context(), new(journal).option())
+	defer loop.Stop() //nolint:errcheck // it has no tasks of its own
+	server := httptest.NewUnstartedServer(aiohttp.Handler(loop, func(co *aio.Co, w *aiohttp.Writer, _ *http.Request) error {
+		return errors.Join(say(co, w, "half"), errSecret)
+	}))
+	server.Listener = wrappingListener{server.Listener}
+	server.Start()
+	defer server.Close()
+	conn, err := net.Dial("tcp", server.Listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	fmt.Fprint(conn, "GET / HTTP/1.0\r\n\r\n")
+	if _, err := io.Copy(io.Discard, conn); err == nil {
+		t.Error("the response looks complete")
+	}
+}
+
 func TestAWriteToAStalledClientCanBeCancelled(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, p protocol) {
 		severed, survived := make(chan error, 1), make(chan bool, 1)

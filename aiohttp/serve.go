@@ -85,15 +85,6 @@ func originOf(r *http.Request) (from origin, served bool) {
 	return from, served
 }
 
-// reset closes conn at once, so that its peer sees an error where the transport has one.
-func reset(conn net.Conn) {
-	conn = underlying(conn)
-	if tcp, ok := conn.(interface{ SetLinger(int) error }); ok {
-		_ = tcp.SetLinger(0)
-	}
-	conn.Close()
-}
-
 // underlying goes beneath TLS, whose Close waits 5 seconds for a stalled peer.
 func underlying(conn net.Conn) net.Conn {
 	if secure, ok := conn.(interface{ NetConn() net.Conn }); ok {

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"sync"
+
+	"github.com/aio-go/aio/internal/hangup"
 )
 
 var errCut = errors.New("aiohttp: the server has stopped")
@@ -148,7 +150,7 @@ func (s *service) shutDown() {
 // its ctx would complete its response.
 func (s *service) cut() {
 	for conn := range s.connections() {
-		reset(conn)
+		_ = hangup.Reset(conn)
 	}
 	s.endLife(errCut)
 }

@@ -9,10 +9,9 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"time"
 
-	"github.com/aio-go/aio"
+	"github.com/aio-go/aio/internal/hangup"
 	"github.com/aio-go/aio/internal/poll"
 	"github.com/aio-go/aio/internal/sched"
 	"github.com/aio-go/aio/internal/stream"
@@ -166,133 +165,9 @@ func (s *portableStream) close(policy resetPolicy, goodbye []byte) error {
 	return nil
 }
 
-type portableListener struct {
-	end    *endpoint
-	inner  net.Listener
-	prompt bool // as in a given
-	errand errand
-	result chan accepted // has the errand's result, until accept or Close takes it
-}
-
-type accepted struct {
-	given
-	err error
-}
-
-func newPortableListener(end *endpoint, inner net.Listener, prompt bool) *portableListener {
-	end.source = end.host.loop
-	if timed, ok := inner.(interface{ SetDeadline(time.Time) error }); ok {
-		_ = timed.SetDeadline(time.Time{})
+func closeConn(conn net.Conn, reset bool) error {
+	if reset {
+		return hangup.Reset(conn)
 	}
-	return &portableListener{end: end, inner: inner, prompt: prompt, result: make(chan accepted, 1)}
-}
-
-func (l *portableListener) accept() (*Conn, error) {
-	if l.errand.running {
-		return nil, poll.ErrAgain
-	}
-	if len(l.result) == 0 {
-		l.errand.start(l.end.host, func() {
-			conn, err := l.inner.Accept()
-			if err != nil {
-				l.result <- accepted{err: err}
-				return
-			}
-			// A wrapper may block to learn its addresses.
-			l.result <- accepted{given: given{conn, conn.LocalAddr(), conn.RemoteAddr(), l.prompt}}
-		}, l.end.Readable)
-		return nil, poll.ErrAgain
-	}
-	r := <-l.result
-	if r.err != nil {
-		return nil, r.err
-	}
-	return l.end.host.wrap("accept", r.given)
-}
-
-func (l *portableListener) Close() error {
-	unclaimed := l.errand.running || len(l.result) > 0
-	release := func() error {
-		err := l.inner.Close() // which ends the errand
-		if unclaimed {
-			if r := <-l.result; r.err == nil {
-				_ = closeConn(r.conn, true) // like the clients in the kernel's backlog
-			}
-		}
-		return err
-	}
-	switch l.inner.(type) {
-	case *net.TCPListener, fileListener:
-		return release()
-	}
-	l.end.host.helpers.Go(func() { _ = release() }) // a wrapper may block
-	return nil
-}
-
-type portablePackets struct {
-	end  *endpoint
-	conn net.PacketConn
-
-	writer errand
-	reader errand
-	ready  bool // what follows is a result; it is the reader's while that runs
-	store  [maxDatagram]byte
-	size   int
-	from   net.Addr
-	err    error
-}
-
-func newPortablePackets(end *endpoint, conn net.PacketConn) *portablePackets {
-	end.source = end.host.loop
-	_ = conn.SetDeadline(time.Time{}) // a conn that has no deadlines has none to clear
-	return &portablePackets{end: end, conn: conn}
-}
-
-func (s *portablePackets) receive(p []byte) (int, netip.AddrPort, error) {
-	if s.ready {
-		s.ready = false
-		if s.err != nil {
-			return 0, netip.AddrPort{}, s.err
-		}
-		from, ok := s.from.(*net.UDPAddr)
-		if !ok {
-			return 0, netip.AddrPort{}, notUDP(s.from)
-		}
-		copy(p, s.store[:s.size])
-		return s.size, from.AddrPort(), nil
-	}
-	if !s.reader.running {
-		s.reader.start(s.end.host, func() { s.size, s.from, s.err = s.conn.ReadFrom(s.store[:]) }, func() {
-			s.ready = true
-			s.end.Readable()
-		})
-	}
-	return 0, netip.AddrPort{}, poll.ErrAgain
-}
-
-func (s *portablePackets) send(co *aio.Co, p []byte, to netip.AddrPort) error {
-	if s.writer.running {
-		return poll.ErrAgain
-	}
-	own, sent := bytes.Clone(p), false
-	var err error
-	s.writer.start(s.end.host, func() { _, err = s.conn.WriteTo(own, net.UDPAddrFromAddrPort(to)) }, func() {
-		sent = true
-		s.end.Writable()
-	})
-	for !sent {
-		if s.end.closed() {
-			return net.ErrClosed
-		}
-		s.end.settled(co, &s.end.writers, 0, poll.ErrAgain)
-	}
-	return err
-}
-
-func (s *portablePackets) Close() error {
-	if _, plain := s.conn.(*net.UDPConn); plain {
-		return s.conn.Close()
-	}
-	s.end.host.closeOffLoop(s.conn)
-	return nil
+	return conn.Close()
 }

@@ -367,3 +367,24 @@ func TestSocketIsServedBesideTasksWhoseTimersAreAlwaysDue(t *testing.T) {
 		}))
 	})
 }
+
+// A loop that finds work without sleeping stops listening through Go's netpoller.
+func TestAnIdleLoopHearsASocketAfterABusySpell(t *testing.T) {
+	each(t, backEnds, func(t rig, co *aio.Co) {
+		near, far := t.pair()
+		l := t.listen()
+		outside := t.goDial(l.Addr())
+		defer outside.Close()
+		quiet, err := l.Accept(co)
+		t.ok(err)
+		for busy := range 100 {
+			for range busy % 10 {
+				co.Go(func(co *aio.Co) error { return errOf(near.Write(co, []byte("busy"))) })
+				t.expect(far, "busy")
+			}
+			// This wakes no task, so only the socket can wake the loop.
+			time.AfterFunc(time.Duration(busy)*10*time.Microsecond, func() { _, _ = io.WriteString(outside, "late") })
+			t.expect(quiet, "late")
+		}
+	})
+}

@@ -43,8 +43,8 @@ func WithLoop(opts ...aio.Option) Option {
 	return func(s *settings) { s.loop = append(s.loop, opts...) }
 }
 
-// Run runs scenario once for each of the seeds 1 to n, as subtests such as "seed-17". The
-// environment variable AIO_SEEDS raises n. Run stops the test at the first seed that fails.
+// Run runs scenario once for each of the seeds from 1 up, as subtests such as "seed-17". The
+// environment variable AIO_SEEDS raises their number. Run stops the test at the first seed that fails.
 //
 // When scenario returns, every fault ends and the main of every host is cancelled. Once
 // those have ended, the functions given to t.Cleanup run, and the verdict is taken. A seed
@@ -55,10 +55,10 @@ func WithLoop(opts ...aio.Option) Option {
 //   - it passes its time limit, or keeps running without letting time pass.
 //
 // Run seeds [crypto/rand] and takes over [slog.Default], so the test cannot be parallel.
-func Run(t *testing.T, n int, scenario Scenario, opts ...Option) {
+func Run(t *testing.T, seeds int, scenario Scenario, opts ...Option) {
 	t.Helper()
 	set := newSettings(t, opts)
-	harness.Seeds(t, "aiosim", "Run", n, func(t *testing.T, seed uint64) {
+	harness.Seeds(t, "aiosim", "Run", seeds, func(t *testing.T, seed uint64) {
 		(&inquiry{t: t, scenario: scenario, settings: set}).conduct(plan{seed: seed})
 	})
 }

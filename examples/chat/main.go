@@ -7,7 +7,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -32,7 +31,7 @@ func main() {
 		return aionet.Serve(co, l, newRoom().host)
 	})
 	stop()
-	if err != nil && !errors.Is(err, aio.ErrCancelled) {
+	if aio.Failed(err) {
 		log.Fatal(err)
 	}
 }

@@ -7,8 +7,9 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/aio-go/aio"
 	"github.com/coder/websocket"
+
+	"github.com/aio-go/aio"
 )
 
 // upgrade makes a handler that runs fn as a task for each WebSocket. The handshake needs the
@@ -24,7 +25,7 @@ func upgrade(loop *aio.Loop, logger *slog.Logger, fn func(*aio.Co, *websocket.Co
 
 		err = loop.Do(r.Context(), func(co *aio.Co) error { return fn(co, conn) })
 		saidGoodbye := websocket.CloseStatus(err) != -1
-		if err != nil && !saidGoodbye && !errors.Is(err, aio.ErrCancelled) {
+		if aio.Failed(err) && !saidGoodbye {
 			logger.Warn("a WebSocket was dropped", "peer", r.RemoteAddr, "err", err)
 		}
 	})

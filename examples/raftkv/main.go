@@ -42,8 +42,7 @@ func main() {
 		return run(co, strings.Split(*cluster, ","), *timeout, flag.Args())
 	})
 	stop()
-	// A server's group returns a failed last sync in place of the cancellation.
-	if stopped := flag.Arg(0) == "serve" && errors.Is(err, aio.ErrCancelled); err != nil && !stopped {
+	if aio.Failed(err) || err != nil && flag.Arg(0) != "serve" {
 		log.Fatal(err)
 	}
 }

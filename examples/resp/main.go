@@ -15,7 +15,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -40,7 +39,7 @@ func main() {
 		return aionet.Serve(co, l, newServer().host)
 	})
 	stop()
-	if err != nil && !errors.Is(err, aio.ErrCancelled) {
+	if aio.Failed(err) {
 		log.Fatal(err)
 	}
 }

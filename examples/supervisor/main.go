@@ -44,16 +44,13 @@ func serve(ctx context.Context) error {
 		restarts: 5, steady: time.Minute,
 		logf: func(format string, args ...any) { fmt.Printf(format+"\n", args...) },
 	}
-	return aio.Run(context.Background(), func(co *aio.Co) error {
-		return co.Group(func(g *aio.Group) error {
-			g.Background(func(co *aio.Co) error {
-				aio.Recv(co, ctx.Done())
-				g.Cancel()
-				return nil
-			})
-			return s.run(co, standIn("database", 0), standIn("cache", 2), standIn("web", 0))
-		})
+	err := aio.Run(ctx, func(co *aio.Co) error {
+		return s.run(co, standIn("database", 0), standIn("cache", 2), standIn("web", 0))
 	})
+	if !aio.Failed(err) {
+		return nil
+	}
+	return err
 }
 
 func main() {

@@ -127,6 +127,16 @@ func NothingBut[Opaque error](err error, echoes ...error) bool {
 	return !fails
 }
 
+// EndsIn reports whether each branch of err's tree ends in something that one of expected holds.
+func EndsIn(err error, expected ...error) bool {
+	return !search(err, true, func(err error, leaf bool) verdict {
+		if leaf && !slices.ContainsFunc(expected, func(e error) bool { return Is(e, err) }) {
+			return found
+		}
+		return descend
+	})
+}
+
 // Repeats reports whether err is what its maker was given, perhaps joined with
 // nothing. An error that wraps it may be another failure with the same sentinel.
 func Repeats(err, given error) bool {

@@ -60,7 +60,7 @@ func Waiting(l observe.Loop) string {
 	tasks, more := l.Tasks(MaxListed)
 	for _, task := range tasks {
 		if task.Trace != nil {
-			fmt.Fprintf(&b, "\n\ttask %q waits for %s at %s", task.Name, task.Awaits, task.Trace.Site().Place)
+			b.WriteString("\n\t" + task.Waiting())
 		}
 	}
 	return b.String() + AndMore(more)

@@ -3,6 +3,7 @@
 package observe
 
 import (
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -133,6 +134,11 @@ type TaskInfo struct {
 	Trace    stack.Trace   // nil if it has not started
 	Timeouts []TimeoutInfo // innermost first
 	Requests []RequestInfo
+}
+
+// Waiting says what the task waits for, and where.
+func (t TaskInfo) Waiting() string {
+	return fmt.Sprintf("task %q waits for %s at %s", t.Name, t.Awaits, t.Trace.Site().Place)
 }
 
 // TimeoutInfo describes an open scope whose timer is running.

@@ -3,10 +3,14 @@ package aio_test
 import (
 	"context"
 	"io/fs"
+	"log/slog"
+	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/aio-go/aio"
@@ -149,4 +153,60 @@ func TestPanicThroughManyFinallysHasOneStackAndAShallowOne(t *testing.T) {
 		wantText(t, err, "aio_test.explode")
 		return nil
 	})
+}
+
+func TestFailedSeesAFailureBesideRunsCancellation(t *testing.T) {
+	for name, c := range map[string]struct {
+		main   func(*aio.Co) error
+		failed bool
+	}{
+		"only cancelled": {hang, false},
+		"an interrupted Call's own words": {func(co *aio.Co) error {
+			return co.Call(func(ctx context.Context) error { <-ctx.Done(); return errA })
+		}, false},
+		"a cleanup failed": {func(co *aio.Co) error {
+			return co.Finally(nap(co, time.Hour), time.Second, func(error) error { return errA })
+		}, true},
+		"a cleanup ran out of time": {func(co *aio.Co) error {
+			return co.Finally(nap(co, time.Hour), time.Second, func(error) error { return hang(co) })
+		}, true},
+		"a task failed unawaited": {func(co *aio.Co) error {
+			co.Go(sleeps(0, errA))
+			return hang(co)
+		}, true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+			defer stop()
+			err := tryIn(ctx, c.main).err
+			wantIs(t, err, aio.ErrCancelled)
+			want(t, name, aio.Failed(err), c.failed)
+		})
+	}
+	want(t, "nil", aio.Failed(nil), false)
+	want(t, "a timeout", aio.Failed(aio.ErrTimeout), true)
+}
+
+type panickingLog struct{}
+
+func (panickingLog) Write([]byte) (int, error) { panic("the log is broken") }
+
+func TestAPanicOfTheLoggerBetweenTasksEndsTheProcess(t *testing.T) {
+	const variable = "AIO_TEST_BROKEN_LOG"
+	if os.Getenv(variable) != "" {
+		_ = aio.Run(t.Context(), func(co *aio.Co) error {
+			swallower := co.Go(func(co *aio.Co) error {
+				defer func() { _ = recover() }() //aiovet:ignore so that its end is reported
+				return hang(co)
+			})
+			co.Yield()
+			return co.CancelAndWait(swallower)
+		}, aio.WithLogger(slog.New(slog.NewTextHandler(panickingLog{}, nil))))
+		return
+	}
+	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
+	cmd.Env = append(os.Environ(), variable+"=1")
+	out, err := cmd.CombinedOutput()
+	want(t, "failed", err != nil, true)
+	wantText(t, string(out), "the log is broken", "panickingLog.Write")
 }

@@ -1,4 +1,5 @@
-package aionet
+// Package hangup closes a connection so that its peer cannot take that for a clean end.
+package hangup
 
 import (
 	"net"
@@ -8,11 +9,9 @@ import (
 // maxWrappers ends the search for a socket among wrappers that lead back to themselves.
 const maxWrappers = 32
 
-// closeConn closes conn, with a reset if that is asked for and a socket can be found under it.
-func closeConn(conn net.Conn, reset bool) error {
-	if reset {
-		abort(conn, maxWrappers)
-	}
+// Reset closes conn, with a reset if a socket can be found under it.
+func Reset(conn net.Conn) error {
+	abort(conn, maxWrappers)
 	return conn.Close()
 }
 
