@@ -22,8 +22,8 @@ const (
 // as one for WebSocket does. For TLS, give it a listener from [crypto/tls.NewListener].
 //
 // To drain the server for as long as that takes, close l or call server.Shutdown; Serve
-// then returns nil. Any other failure to accept stops the server as a cancellation does,
-// and is returned.
+// then returns nil. Shutdown blocks, so a task must call it inside [aio.Co.Call]. Any other
+// failure to accept stops the server as a cancellation does, and is returned.
 //
 // Serve wraps the server's Handler, BaseContext, ConnContext and ConnState, so set those
 // first. Several Serves may share a server, and they stop together.

@@ -3,8 +3,8 @@
 //
 // A goroutine makes each blocking call, and a cancellation never interrupts it or waits
 // for it. So a stalled stream holds up neither a timeout nor [aio.Run]. A cancelled
-// read has taken nothing, and can be made again. A cancelled write goes out whole, in
-// its place, or not at all.
+// read has taken nothing, and can be made again. A cancelled write goes out whole,
+// before any later write, or not at all.
 //
 //	in := aioio.NewReader(os.Stdin)
 //	var line []byte

@@ -12,10 +12,10 @@ import (
 // may be the reply to a request that was cancelled.
 //
 // A connection from [Dial], [DialTLS] or [Adopt] is waiting from a write, or the start
-// of a read, until a read returns. Suppose that a cancellation unwinds past its latest
-// write while it waits. The reply can still be read. But if a write comes first, reads
-// fail from then on. A timeout around the read alone does not pass the write, and nor
-// does the cancellation of a task that only reads.
+// of a read, until a read returns bytes. If the code that made its latest write is
+// cancelled meanwhile, the reply can still be read. But if a write comes first, reads
+// fail from then on. A timeout around the read alone is harmless, and so is cancelling
+// a task that only reads. The file docs/streams.md lists the cases that this misses.
 var ErrOutOfStep = errors.New("aionet: a request was cancelled before its reply was read, so the next reply may be that one's; " +
 	"close the connection and dial again, or call AllowLateReplies beforehand if the protocol can tell its replies apart")
 
