@@ -6,7 +6,7 @@ import (
 
 // carry attaches err to the unwinding, unless it only repeats the cancellation.
 func (co *Co) carry(err error) {
-	if Failed(err) {
+	if err != nil && !nothingBut(err) {
 		co.carryFailure(err)
 	}
 }

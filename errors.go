@@ -27,10 +27,11 @@ var (
 	ErrStopped = errors.New("aio: the loop has stopped")
 )
 
-// Failed reports whether err says more than that something was cancelled. Use it on the
-// error of a [Run] or [Do] whose ctx has ended: errors.Is finds [ErrCancelled] there even
-// if a cleanup, or a task that nothing awaited, has failed too.
-func Failed(err error) bool { return err != nil && !nothingBut(err) }
+// IsOnly is [errors.Is], but false if err holds any other failure too. Use it before you
+// ignore an [ErrCancelled] or an [ErrTimeout]: those come joined with what failed on the
+// way, such as a cleanup. The cause of a cancellation is no failure, and nor is the error
+// of a [Call] that it interrupted.
+func IsOnly(err, target error) bool { return failure.IsOnly[*PanicError](err, target) }
 
 // nothingBut reports whether err says only that something was cancelled. A real
 // panic says more, even if its value is ErrCancelled.

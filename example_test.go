@@ -259,7 +259,7 @@ func ExampleCo_Cleanup() {
 	// aio: timed out
 }
 
-func ExampleFailed() {
+func ExampleIsOnly() {
 	for _, flushed := range []error{nil, errors.New("the disk is full")} {
 		ctx, interrupt := context.WithCancel(context.Background())
 		err := aio.Run(ctx, func(co *aio.Co) error {
@@ -270,11 +270,11 @@ func ExampleFailed() {
 			}
 			return co.Finally(serve, time.Second, func(error) error { return flushed })
 		})
-		fmt.Println("cancelled:", errors.Is(err, aio.ErrCancelled), "failed:", aio.Failed(err))
+		fmt.Println("Is:", errors.Is(err, aio.ErrCancelled), "IsOnly:", aio.IsOnly(err, aio.ErrCancelled))
 	}
 	// Output:
-	// cancelled: true failed: false
-	// cancelled: true failed: true
+	// Is: true IsOnly: true
+	// Is: true IsOnly: false
 }
 
 func ExampleCo_Recover() {

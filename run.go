@@ -43,7 +43,7 @@ func WithDebug() Option {
 // ended. The end of ctx cancels main; the end of main cancels the other tasks.
 //
 // The error is main's, joined with every failure that nothing else has returned.
-// [Failed] tells whether it is more than main's cancellation.
+// [IsOnly] tells whether it is more than main's cancellation.
 //
 // A panic in main, in a task started with [Co.Go] or in a callback shuts the loop
 // down, and is then raised here as a [*PanicError].

@@ -97,7 +97,7 @@ func (s *scope) concludeBounded(unwound bool, err error) error {
 		s.resumeUnwinding()
 	}
 	if unwound || displaced && err != nil {
-		err = failure.TimedOut(err, s.co.unload(s.carried), s.co.unloadRemarks(s.remarks))
+		err = failure.TimedOut(failure.Join(err, s.co.unload(s.carried)), s.co.unloadRemarks(s.remarks))
 	}
 	if err = s.conclude(err); unwound {
 		s.co.requests.concluded = err

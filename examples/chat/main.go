@@ -31,7 +31,7 @@ func main() {
 		return aionet.Serve(co, l, newRoom().host)
 	})
 	stop()
-	if aio.Failed(err) {
+	if err != nil && !aio.IsOnly(err, aio.ErrCancelled) {
 		log.Fatal(err)
 	}
 }

@@ -25,7 +25,7 @@ func upgrade(loop *aio.Loop, logger *slog.Logger, fn func(*aio.Co, *websocket.Co
 
 		err = loop.Do(r.Context(), func(co *aio.Co) error { return fn(co, conn) })
 		saidGoodbye := websocket.CloseStatus(err) != -1
-		if aio.Failed(err) && !saidGoodbye {
+		if err != nil && !saidGoodbye && !aio.IsOnly(err, aio.ErrCancelled) {
 			logger.Warn("a WebSocket was dropped", "peer", r.RemoteAddr, "err", err)
 		}
 	})

@@ -62,7 +62,7 @@ func runLoop(ctx context.Context, id int, address string, bound chan<- string) e
 		aio.Send(co, bound, l.Addr().String())
 		return aionet.Serve(co, l, func(co *aio.Co, c *aionet.Conn) error { return answer(co, c, id) })
 	})
-	if !aio.Failed(err) {
+	if aio.IsOnly(err, aio.ErrCancelled) {
 		return nil
 	}
 	return err

@@ -42,7 +42,7 @@ func main() {
 		return run(co, strings.Split(*cluster, ","), *timeout, flag.Args())
 	})
 	stop()
-	if aio.Failed(err) || err != nil && flag.Arg(0) != "serve" {
+	if stopped := flag.Arg(0) == "serve" && aio.IsOnly(err, aio.ErrCancelled); err != nil && !stopped {
 		log.Fatal(err)
 	}
 }

@@ -39,7 +39,7 @@ func main() {
 		return aionet.Serve(co, l, newServer().host)
 	})
 	stop()
-	if aio.Failed(err) {
+	if err != nil && !aio.IsOnly(err, aio.ErrCancelled) {
 		log.Fatal(err)
 	}
 }

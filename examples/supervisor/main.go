@@ -47,7 +47,7 @@ func serve(ctx context.Context) error {
 	err := aio.Run(ctx, func(co *aio.Co) error {
 		return s.run(co, standIn("database", 0), standIn("cache", 2), standIn("web", 0))
 	})
-	if !aio.Failed(err) {
+	if aio.IsOnly(err, aio.ErrCancelled) {
 		return nil
 	}
 	return err

@@ -37,15 +37,18 @@ type timeout struct{ sentinel }
 func (*timeout) Timeout() bool   { return true }
 func (*timeout) Temporary() bool { return true }
 
-// TimedOut returns ErrTimeout, joined with errs.
-func TimedOut(errs ...error) error {
-	if err := Join(errs...); err != nil {
-		return &timedOut{joined{errs: []error{ErrTimeout, err}}}
+// TimedOut returns ErrTimeout, joined with a failure and a remark, either of which may be nil.
+func TimedOut(failure, remark error) error {
+	if err := Join(failure, remark); err != nil {
+		return &timedOut{joined{errs: []error{ErrTimeout, err}}, failure != nil}
 	}
 	return ErrTimeout
 }
 
-type timedOut struct{ joined }
+type timedOut struct {
+	joined
+	failed bool
+}
 
 func (*timedOut) Timeout() bool { return true }
 

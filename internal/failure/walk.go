@@ -127,6 +127,30 @@ func NothingBut[Opaque error](err error, echoes ...error) bool {
 	return !fails
 }
 
+// IsOnly reports whether every branch of err's tree is target. A cancellation or a timeout is
+// one branch, with its cause and its remark, unless it holds a failure.
+// An Opaque is a failure whatever it wraps.
+func IsOnly[Opaque error](err, target error) bool {
+	return err != nil && !search(err, true, func(err error, leaf bool) verdict {
+		failed := false
+		switch e := err.(type) { //nolint:errorlint // this is the walk itself
+		case *cancellation:
+			leaf, failed = true, e.failure != nil
+		case *timedOut:
+			leaf, failed = true, e.failed
+		case Opaque:
+			failed = true
+		}
+		switch {
+		case failed || leaf && !Is(err, target):
+			return found
+		case leaf || Same(err, target):
+			return skip
+		}
+		return descend
+	})
+}
+
 // EndsIn reports whether each branch of err's tree ends in something that one of expected holds.
 func EndsIn(err error, expected ...error) bool {
 	return !search(err, true, func(err error, leaf bool) verdict {

@@ -2,6 +2,8 @@ package aio_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -155,36 +157,44 @@ func TestPanicThroughManyFinallysHasOneStackAndAShallowOne(t *testing.T) {
 	})
 }
 
-func TestFailedSeesAFailureBesideRunsCancellation(t *testing.T) {
+func TestIsOnlySeesAFailureBesideACancellationOrATimeout(t *testing.T) {
+	cleaningUp := func(cleanup func(*aio.Co) error) func(*aio.Co) error {
+		return func(co *aio.Co) error {
+			return co.Finally(nap(co, time.Hour), time.Second, func(error) error { return cleanup(co) })
+		}
+	}
 	for name, c := range map[string]struct {
-		main   func(*aio.Co) error
-		failed bool
+		work func(*aio.Co) error
+		only bool
 	}{
-		"only cancelled": {hang, false},
+		"nothing else": {hang, true},
 		"an interrupted Call's own words": {func(co *aio.Co) error {
 			return co.Call(func(ctx context.Context) error { <-ctx.Done(); return errA })
+		}, true},
+		"a cleanup failed":          {cleaningUp(sleeps(0, errA)), false},
+		"a cleanup ran out of time": {cleaningUp(hang), false},
+		"an awaited task's cleanup failed": {func(co *aio.Co) error {
+			_, err := co.Go(cleaningUp(sleeps(0, errA))).Await(co)
+			return err
 		}, false},
-		"a cleanup failed": {func(co *aio.Co) error {
-			return co.Finally(nap(co, time.Hour), time.Second, func(error) error { return errA })
-		}, true},
-		"a cleanup ran out of time": {func(co *aio.Co) error {
-			return co.Finally(nap(co, time.Hour), time.Second, func(error) error { return hang(co) })
-		}, true},
-		"a task failed unawaited": {func(co *aio.Co) error {
-			co.Go(sleeps(0, errA))
-			return hang(co)
-		}, true},
 	} {
+		check := func(err, target error) {
+			wantIs(t, err, target)
+			want(t, name, aio.IsOnly(err, target), c.only)
+			want(t, name+", wrapped", aio.IsOnly(fmt.Errorf("stopping: %w", err), target), c.only)
+			want(t, name+", joined", aio.IsOnly(errors.Join(err, errB), target), false)
+		}
+		check(try(t, func(co *aio.Co) error { return co.Timeout(time.Minute, func() error { return c.work(co) }) }).err, aio.ErrTimeout)
 		synctest.Test(t, func(t *testing.T) {
 			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 			defer stop()
-			err := tryIn(ctx, c.main).err
-			wantIs(t, err, aio.ErrCancelled)
-			want(t, name, aio.Failed(err), c.failed)
+			check(tryIn(ctx, c.work).err, aio.ErrCancelled)
 		})
 	}
-	want(t, "nil", aio.Failed(nil), false)
-	want(t, "a timeout", aio.Failed(aio.ErrTimeout), true)
+	want(t, "nil", aio.IsOnly(nil, aio.ErrCancelled), false)
+	want(t, "a timeout", aio.IsOnly(aio.ErrTimeout, aio.ErrCancelled), false)
+	want(t, "a panic", aio.IsOnly(&aio.PanicError{Value: aio.ErrCancelled}, aio.ErrCancelled), false)
+	want(t, "any error", aio.IsOnly(fmt.Errorf("opening: %w", errA), errA), true)
 }
 
 type panickingLog struct{}
