@@ -70,24 +70,30 @@ func (co *Co) bell() <-chan struct{} {
 // The slow paths are apart so that only they pay for variables that escape.
 
 func recvSlowly[T any](co *Co, ch <-chan T) (v T, ok bool) {
+	frozen := co.loop.frozen()
 	ok, _ = callWith(co, outlasts, 0, func(ctx context.Context) (ok bool, err error) {
 		select {
 		case v, ok = <-ch:
 			return ok, nil
 		case <-ctx.Done():
-			return false, ErrCancelled
+		case <-frozen:
+			<-ctx.Done()
 		}
+		return false, ErrCancelled
 	}, nil)
 	return v, ok
 }
 
 func sendSlowly[T any](co *Co, ch chan<- T, v T) {
+	frozen := co.loop.frozen()
 	_, _ = callWith(co, outlasts, 0, func(ctx context.Context) (struct{}, error) {
 		select {
 		case ch <- v:
 			return struct{}{}, nil
 		case <-ctx.Done():
-			return struct{}{}, ErrCancelled
+		case <-frozen:
+			<-ctx.Done()
 		}
+		return struct{}{}, ErrCancelled
 	}, nil)
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/aio-go/aio/internal/sched"
 )
 
 // Graceful runs body, and stops it in two steps on SIGINT or SIGTERM. The first
@@ -18,8 +20,8 @@ import (
 // After the second signal, and once Graceful has returned, the signals have their
 // usual effect again. So a third ends a process whose cleanup is stuck.
 //
-// drain is shielded, so any number of tasks can await it. Signals do not work in a
-// [testing/synctest] bubble: test body by itself, with a shielded [Future] as drain.
+// drain is shielded, so any number of tasks can await it. No signal comes in a
+// [testing/synctest] bubble: to test a drain, give body a shielded [Future].
 //
 // If cancelled, Graceful lets the unwinding go on.
 func (co *Co) Graceful(grace time.Duration, body func(drain Awaitable[os.Signal]) error) error {
@@ -62,6 +64,9 @@ func (co *Co) Graceful(grace time.Duration, body func(drain Awaitable[os.Signal]
 // twoSignals catches SIGINT and SIGTERM until two have come, or release is called. A
 // goroutine counts them, so that a third has its usual effect even on a blocked loop.
 func twoSignals() (signals <-chan os.Signal, release func()) {
+	if sched.OnVirtualTime() { // where package signal would end the process
+		return nil, func() {}
+	}
 	caught, passed := make(chan os.Signal, 2), make(chan os.Signal, 2)
 	signal.Notify(caught, os.Interrupt, syscall.SIGTERM)
 	released := make(chan struct{})

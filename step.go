@@ -3,6 +3,7 @@ package aio
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/aio-go/aio/internal/affinity"
@@ -15,7 +16,7 @@ func init() {
 		l := newLoop(context.Background(), main.(func(*Co) error), opts.([]Option))
 		l.sched.StepIn(world.Network, world.Posted)
 		l.shutdown.background, l.ledger.Patient = true, true
-		l.stepper = &steppedLoop{observedLoop: (*observedLoop)(l), world: world}
+		l.stepper = &steppedLoop{observedLoop: (*observedLoop)(l), world: world, frozen: make(chan struct{})}
 		return l.stepper
 	}
 }
@@ -26,6 +27,7 @@ type steppedLoop struct {
 	world  stepping.World
 	calls  uint32 // that have begun
 	inStep bool
+	frozen chan struct{}
 }
 
 func (s *steppedLoop) Schedule(step sched.Step) { s.sched.Schedule(step) }
@@ -54,6 +56,36 @@ func (s *steppedLoop) Step() stepping.State {
 	}
 	l.end()
 	return stepping.Ended
+}
+
+func (s *steppedLoop) Freeze() (underWay []error) {
+	close(s.frozen)
+	s.frozen = nil
+	underWay = append(underWay, s.main.failure())
+	if p := s.shutdown.panic; p != nil {
+		underWay = append(underWay, p)
+	}
+	for co := range (*Loop)(s.observedLoop).walk() {
+		if rs := co.requests; rs != nil && rs.passing != nil {
+			underWay = append(underWay, rs.passing.first)
+		}
+		for g := co.group(); g != nil; g = g.outer {
+			if g.panic != nil {
+				underWay = append(underWay, g.panic.panic)
+			} else if !g.keepGoing {
+				underWay = append(underWay, g.failures()...)
+			}
+		}
+	}
+	return slices.DeleteFunc(underWay, func(err error) bool { return err == nil })
+}
+
+// frozen returns a channel that is closed if a simulator freezes the loop, or nil.
+func (l *Loop) frozen() <-chan struct{} {
+	if l.stepper == nil {
+		return nil
+	}
+	return l.stepper.frozen
 }
 
 func (s *steppedLoop) Outcome() error {

@@ -3,7 +3,12 @@ package aiosim
 import (
 	"fmt"
 	"regexp"
+	"runtime/pprof"
+	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/aio-go/aio/internal/harness"
 
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/failure"
@@ -20,8 +25,11 @@ var (
 	// frame matches the function and the place of a call in a printed stack.
 	frame = regexp.MustCompile(`(?m)^(\S.*)\n\t(.*:\d+)`)
 
-	// notTheUsers matches the functions of the runtime and of aio's packages.
-	notTheUsers = regexp.MustCompile(`^(panic\(|runtime[./]|iter\.|created by |` + regexp.QuoteMeta(stack.Module) + `(/aio[a-z]+|/internal/[a-z/]+)?\.)`)
+	// inBubble matches the state and the bubble of a goroutine, at the head of its stack.
+	inBubble = regexp.MustCompile(`^goroutine \d+ \[(.*), synctest bubble (\d+)`)
+
+	// notTheUsers matches the functions of the runtime, of the packages that wait, and of aio's packages.
+	notTheUsers = regexp.MustCompile(`^(panic\(|runtime[./]|(iter|time|sync|testing|(internal|testing)/synctest)\.|created by |` + regexp.QuoteMeta(stack.Module) + `(/aio[a-z]+|/internal/[a-z/]+)?\.)`)
 )
 
 // describeEnding says why the main of h has failed.
@@ -48,10 +56,33 @@ func describeMisuse(message, trace string) string {
 	} else if strings.Contains(message, "another loop") {
 		message += "\n" + ownLoops
 	}
-	for _, call := range frame.FindAllStringSubmatch(trace, -1) {
-		if !notTheUsers.MatchString(call[1]) {
-			return message + "\nat " + call[2]
-		}
+	if place := usersPlace(trace); place != "" {
+		return message + "\nat " + place
 	}
 	return message + "\n\n" + trace
+}
+
+// usersPlace returns the innermost file and line of a printed stack that is the user's, or "".
+func usersPlace(trace string) string {
+	for _, call := range frame.FindAllStringSubmatch(trace, -1) {
+		if !notTheUsers.MatchString(call[1]) {
+			return call[2]
+		}
+	}
+	return ""
+}
+
+// blockedAt lists where the goroutines of the newest bubble are blocked, apart from suspended tasks.
+func blockedAt() string {
+	var dump strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&dump, 2) // a Builder cannot fail
+	newest, places := 0, map[int][]string{}
+	for trace := range strings.SplitSeq(dump.String(), "\n\n") {
+		if m := inBubble.FindStringSubmatch(trace); m != nil && !strings.HasPrefix(m[1], "coroutine") && usersPlace(trace) != "" {
+			bubble, _ := strconv.Atoi(m[2])
+			newest, places[bubble] = max(newest, bubble), append(places[bubble], "\nat "+usersPlace(trace))
+		}
+	}
+	all := slices.Compact(slices.Sorted(slices.Values(places[newest])))
+	return strings.Join(all[:min(len(all), harness.MaxListed)], "")
 }

@@ -139,7 +139,7 @@ func TestWhatFailsASeed(t *testing.T) {
 			return co.Call(func(context.Context) error { select {} })
 		}), []string{"was abandoned"}},
 		{"a goroutine that is left", onHost(func(testing.TB, *aio.Co) error { go func() { select {} }(); return nil }),
-			[]string{"a goroutine is still blocked"}},
+			[]string{"a goroutine is still blocked", "aiosim/failure_test.go:"}},
 		{"Error, with the logs", onHost(func(t testing.TB, co *aio.Co) error {
 			co.Sleep(1500 * time.Millisecond)
 			co.Logger().Info("by the loop", "n", 1)
@@ -162,7 +162,7 @@ func TestWhatFailsASeed(t *testing.T) {
 			}
 		}), []string{"db: the host keeps running without letting virtual time pass", "failure_test.go"}},
 		{"a blocked loop", onHost(func(testing.TB, *aio.Co) error { return <-make(chan error) }), //aiovet:ignore the bug under test
-			[]string{"db: a task has blocked its loop", "aio.Recv"}},
+			[]string{"db: a task has blocked its loop", "aio.Recv", "aiosim/failure_test.go:"}},
 		{"a Call that uses the loop", onHost(func(_ testing.TB, co *aio.Co) error {
 			f := aio.NewFuture[int](co)
 			return co.Call(func(context.Context) error { time.Sleep(time.Second); return f.SetResult(1) }) //aiovet:ignore the bug under test

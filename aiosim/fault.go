@@ -228,7 +228,7 @@ func crash(h *Host) *fault {
 	}
 	return &fault{kind: crashing, text: "crash " + h.name, hosts: []*Host{h}, begin: func() {
 		h.again = false
-		h.life.leave(crashed)
+		h.life.crash()
 	}}
 }
 

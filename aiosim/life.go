@@ -6,6 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/aio-go/aio/internal/failure"
+
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/list"
@@ -42,6 +44,7 @@ type life struct {
 	queued   bool
 	open     bool
 	alarm    event
+	underWay []error // the failures that it had when it crashed
 
 	// Its sockets.
 	unplugged bool
@@ -132,7 +135,16 @@ func (l *life) end() {
 		s.stranded.Store(true)
 		s.journal.fail(h, "", describeEnding(h, err))
 	}
+	// Only the shutdown shows whether the host's code would have handled them.
+	if i := slices.IndexFunc(l.underWay, func(early error) bool { return failure.Is(err, early) }); i >= 0 {
+		s.journal.failLate(h, l.entry.to, "before it crashed, "+describeEnding(h, l.underWay[i]))
+	}
 	l.leave(ended)
+}
+
+func (l *life) crash() {
+	l.underWay = l.loop.Freeze()
+	l.leave(crashed)
 }
 
 func (l *life) leave(state lifeState) {

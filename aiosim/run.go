@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"testing/cryptotest"
@@ -57,7 +58,7 @@ func WithLoop(opts ...aio.Option) Option {
 // Run seeds [crypto/rand] and takes over [slog.Default], so the test cannot be parallel.
 func Run(t *testing.T, seeds int, scenario Scenario, opts ...Option) {
 	t.Helper()
-	set := newSettings(t, opts)
+	set := newSettings(t, scenario, opts)
 	harness.Seeds(t, "aiosim", "Run", seeds, func(t *testing.T, seed uint64) {
 		(&inquiry{t: t, scenario: scenario, settings: set}).conduct(plan{seed: seed})
 	})
@@ -68,7 +69,7 @@ func Run(t *testing.T, seeds int, scenario Scenario, opts ...Option) {
 // a few seeds, and the inputs that have failed before, which it then shrinks.
 func Fuzz(f *testing.F, scenario Scenario, opts ...Option) {
 	f.Helper()
-	set := newSettings(f, opts)
+	set := newSettings(f, scenario, opts)
 	for seed := range uint64(8) {
 		f.Add(seed+1, []byte{})
 	}
@@ -84,8 +85,11 @@ func flagIsSet(name string) bool {
 	return f != nil && f.Value.String() == "true"
 }
 
-func newSettings(t testing.TB, opts []Option) *settings {
+func newSettings(t testing.TB, scenario Scenario, opts []Option) *settings {
 	t.Helper()
+	if scenario == nil || slices.ContainsFunc(opts, func(opt Option) bool { return opt == nil }) {
+		t.Fatal("aiosim: the scenario or an option is nil")
+	}
 	s := &settings{limit: time.Hour, leastLatency: time.Millisecond, mostLatency: 9 * time.Millisecond}
 	for _, opt := range opts {
 		opt(s)
@@ -119,7 +123,8 @@ func (q *inquiry) play(p plan, j *journal) (played *journal) {
 				panic(p)
 			}
 			if !s.stranded.Load() {
-				j.leftBlocked()
+				j.failLate(nil, j.last, "a goroutine is still blocked or asleep after every host has stopped; "+
+					"have its host wait for it, or use aio.Call"+blockedAt())
 			}
 		}
 	}()

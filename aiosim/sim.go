@@ -108,7 +108,7 @@ func (s *Sim) drive() bool {
 		case <-overdue.C:
 			s.stranded.Store(true)
 			s.journal.fail(s.running(), "blocked", "a task has blocked its loop, and so every host, until past the time limit; "+
-				"wait for a channel with aio.Recv or aio.Send, and for anything else in aio.Call")
+				"wait for a channel with aio.Recv or aio.Send, and for anything else in aio.Call"+blockedAt())
 			return false
 		}
 	}

@@ -83,7 +83,7 @@ func (t *runT) place() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for frames := callers(5, 32); ; {
-		if frame, more := frames.Next(); !more || !t.helpers[frame.Function] {
+		if frame, more := frames.Next(); !more || !t.helpers[frame.Function] && !notTheUsers.MatchString(frame.Function) {
 			return filepath.Base(frame.File) + ":" + strconv.Itoa(frame.Line)
 		}
 	}

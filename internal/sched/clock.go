@@ -21,12 +21,12 @@ type clock struct {
 func (c *clock) init() {
 	c.epoch, c.alarm, c.alarmAt = time.Now(), time.NewTimer(timerheap.Never), timerheap.Never
 	c.alarm.Stop()
-	c.virtual = onVirtualTime()
+	c.virtual = OnVirtualTime()
 }
 
-// onVirtualTime reports whether the caller is in a testing/synctest bubble, the one
+// OnVirtualTime reports whether the caller is in a testing/synctest bubble, the one
 // place where the clock has no monotonic reading.
-func onVirtualTime() bool {
+func OnVirtualTime() bool {
 	now := time.Now()
 	return now == now.Round(0) //nolint:staticcheck // only == sees the reading
 }

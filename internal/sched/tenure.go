@@ -46,7 +46,7 @@ type Tenure[T any] struct {
 func (t *Tenure[T]) Init() {
 	t.idle, t.seen, t.overrun = new(T), new(T), new(T)
 	t.Rest()
-	if !onVirtualTime() {
+	if !OnVirtualTime() {
 		t.timer = time.NewTimer(tick)
 		t.timer.Stop()
 	}

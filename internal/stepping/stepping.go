@@ -47,6 +47,11 @@ type Loop interface {
 	// Open reports whether goroutines may be working for the loop.
 	Open() bool
 
+	// Freeze says that the loop will not be stepped again, except to be shut down. Its tasks
+	// stop using channels. It returns the failures that will reach Outcome, unless something
+	// handles them.
+	Freeze() []error
+
 	// Outcome returns what aio.Run would return or raise, once the loop has ended.
 	Outcome() error
 }
