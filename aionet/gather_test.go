@@ -87,6 +87,34 @@ func TestGatheredWritesGoOutWholeWhenCancelledOrClosed(t *testing.T) {
 	}
 }
 
+func TestCloseAmongStalledWritersTellsEachThatItIsClosed(t *testing.T) {
+	each(t, []setup{{network: "unix"}, {network: "memory"}}, func(t rig, co *aio.Co) {
+		rng := rand.New(rand.NewPCG(3, 4))
+		for range 200 {
+			client, _ := t.pair()
+			t.ok(co.Group(func(g *aio.Group) error {
+				for range 2 + rng.IntN(40) {
+					g.Go(func(co *aio.Co) error {
+						for p := make([]byte, 8000); ; {
+							if _, err := client.Write(co, p[:1+rng.IntN(len(p))]); err != nil {
+								t.is(err, net.ErrClosed)
+								return nil
+							}
+							if rng.IntN(4) == 0 {
+								co.Yield()
+							}
+						}
+					})
+				}
+				for range rng.IntN(20) {
+					co.Yield()
+				}
+				return client.Close()
+			}))
+		}
+	})
+}
+
 // The peer reads in bursts, so the writers meet a full transport again and again.
 func TestCrowdOfWritersUnderTimeoutsNeverMixesOrLosesALine(t *testing.T) {
 	each(t, all, func(t rig, co *aio.Co) {

@@ -15,7 +15,8 @@ var errWriteClosed = errors.New("aionet: CloseWrite has been called")
 
 // Write sends all of p, and suspends until the system has taken it, so a slow peer
 // slows the writer. Nothing is left to flush, and p is not kept. Small writes that
-// several tasks make on one turn share a system call.
+// several tasks make on one turn share a system call. With an error, the count is of the
+// bytes that the system took, which may be all of them, and the peer may have those.
 //
 // If cancelled, Write has sent all of p, or none, or else the stream is marked as
 // torn: later writes fail with [ErrTorn], and Close resets the connection. Reads
@@ -67,7 +68,7 @@ func (c *Conn) CloseWrite(co *aio.Co) error {
 
 // write is Write once the task has its turn. request says that p is the user's, and not a handshake's.
 func (c *Conn) write(co *aio.Co, p []byte, request bool) (sent int, err error) {
-	if c.partial && c.writeErr == nil {
+	if c.partial && c.writeErr == nil && !c.end.closed() {
 		c.writeErr = c.end.fail("write", ErrTorn)
 	}
 	for !c.end.closed() {

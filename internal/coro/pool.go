@@ -56,6 +56,9 @@ func (p *Pool[T]) Swollen() bool { return p.extra > 0 || p.refused > 0 }
 // Trim stops the coroutines beyond the reserve that nobody has needed since the
 // last Trim.
 func (p *Pool[T]) Trim(stop func(T)) {
+	if keepAll {
+		return
+	}
 	surplus := max(0, min(p.unused, len(p.idle)-reserve))
 	for _, c := range p.idle[:surplus] {
 		stop(c)

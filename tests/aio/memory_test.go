@@ -74,6 +74,25 @@ func TestCoroutinesAreGivenBackAfterABurst(t *testing.T) {
 	})
 }
 
+// Under the race detector the pool holds more than its limit.
+func TestALoopOutlivesTheTrimsAfterABurst(t *testing.T) {
+	run(t, func(co *aio.Co) error {
+		sleepers := func(n int) {
+			_, err := aio.Map(co, 0, make([]int, n), func(co *aio.Co, _ int) (int, error) { co.Sleep(400 * ms); return 0, nil })
+			want(t, "Map", err, nil)
+		}
+		sleepers(4000)
+		for range 3 {
+			for range 20_000 { // these swell the ready queue, which brings on a trim
+				co.After(0, func() {})
+			}
+			sleepers(10)
+			co.Sleep(2 * sec)
+		}
+		return nil
+	})
+}
+
 func TestAllocations(t *testing.T) {
 	if raceDetector {
 		t.Skip("the race detector changes what allocates")
