@@ -114,7 +114,7 @@ func (co *Co) guardOrCleanUp(body func() error, outcome *error, clean func() err
 			if last := co.needRequests().passing; last != nil && last.first == panicked.first {
 				panicked.times = last.times + 1
 			}
-			*outcome, co.requests.passing = panicked.first, panicked
+			*outcome = panicked.first
 		}
 		co.cleanUpUnder(*outcome, clean)
 		co.supersede(since)

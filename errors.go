@@ -31,6 +31,9 @@ var (
 // ignore an [ErrCancelled] or an [ErrTimeout]: those come joined with what failed on the
 // way, such as a cleanup. The cause of a cancellation is no failure, and nor is the error
 // of a [Call] that it interrupted.
+//
+// It does not tell one timeout from another, such as the bound of a [Co.Cleanup] that was
+// not cancelled. [Deadline.Expired] does.
 func IsOnly(err, target error) bool { return failure.IsOnly[*PanicError](err, target) }
 
 // nothingBut reports whether err says only that something was cancelled. A real

@@ -2,6 +2,7 @@ package aio
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/aio-go/aio/internal/cancel"
 	"github.com/aio-go/aio/internal/failure"
@@ -89,7 +90,9 @@ func (co *Co) Group(body func(*Group) error) error {
 		co.carryNew(err, nil)
 		co.throw()
 	}
-	if err = s.conclude(err); failures != nil || err != nil {
+	if err = s.conclude(err); slices.ContainsFunc(g.failed, (*Co).stopped) {
+		err = failure.OfCleanup(append(failures, err)...)
+	} else if failures != nil || err != nil {
 		err = failure.All(append(failures, err)...)
 	}
 	if unwound {

@@ -46,7 +46,7 @@ var errReplayed = errors.New("aio: a cancellation was kept and thrown again afte
 // raised it. Go walks all of those for each new panic, so the later ones start afresh.
 const keptFrames = 16
 
-// passing is the real panic that has last come to a Finally.
+// passing is the real panic that a Finally has last raised again.
 type passing struct {
 	value any
 	first *PanicError

@@ -3,7 +3,6 @@ package aio
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/aio-go/aio/internal/affinity"
@@ -58,26 +57,13 @@ func (s *steppedLoop) Step() stepping.State {
 	return stepping.Ended
 }
 
-func (s *steppedLoop) Freeze() (underWay []error) {
+func (s *steppedLoop) Freeze() error {
 	close(s.frozen)
 	s.frozen = nil
-	underWay = append(underWay, s.main.failure())
 	if p := s.shutdown.panic; p != nil {
-		underWay = append(underWay, p)
+		return p
 	}
-	for co := range (*Loop)(s.observedLoop).walk() {
-		if rs := co.requests; rs != nil && rs.passing != nil {
-			underWay = append(underWay, rs.passing.first)
-		}
-		for g := co.group(); g != nil; g = g.outer {
-			if g.panic != nil {
-				underWay = append(underWay, g.panic.panic)
-			} else if !g.keepGoing {
-				underWay = append(underWay, g.failures()...)
-			}
-		}
-	}
-	return slices.DeleteFunc(underWay, func(err error) bool { return err == nil })
+	return s.main.failure()
 }
 
 // frozen returns a channel that is closed if a simulator freezes the loop, or nil.

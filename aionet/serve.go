@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/aio-go/aio/internal/failure"
+
 	"github.com/aio-go/aio"
 )
 
@@ -48,8 +50,8 @@ func Serve(co *aio.Co, l *Listener, handler func(*aio.Co, *Conn) error) error {
 			g.Go(func(co *aio.Co) error {
 				delete(unstarted, c)
 				defer c.Close()
-				if err := handler(co, c); co.Cancelling() > 0 && errors.Is(err, aio.ErrCancelled) {
-					return err // the cancellation, as a library under Conn.IO has seen it
+				if err := handler(co, c); co.Cancelling() > 0 && (errors.Is(err, aio.ErrCancelled) || failure.HasCleanup(err)) {
+					return err // the cancellation as a library under Conn.IO has seen it, or a group's failed cleanup
 				} else if err != nil {
 					co.Logger().ErrorContext(co.Values(), "aionet: a handler failed", "peer", c.RemoteAddr(), "err", err)
 				}

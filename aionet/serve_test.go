@@ -148,3 +148,26 @@ func TestGoClientsThatTalkResetOrStallLeakNothing(t *testing.T) {
 		}
 	}, logInto(&log))
 }
+
+func TestServeReturnsAFailedCleanupOfAHandlersGroup(t *testing.T) {
+	errFlush := errors.New("flush failed")
+	each(t, []setup{{network: "memory"}}, func(t rig, co *aio.Co) {
+		l := t.listen()
+		var working aio.WaitQueue
+		server := co.Go(func(co *aio.Co) error {
+			return aionet.Serve(co, l, func(co *aio.Co, c *aionet.Conn) error {
+				return co.Group(func(g *aio.Group) error {
+					g.Go(func(co *aio.Co) error {
+						working.WakeAll()
+						read := func() error { return errOf(c.ReadUntil(co, '\n')) }
+						return co.Finally(read, time.Second, func(error) error { return errFlush })
+					})
+					return nil
+				})
+			})
+		})
+		t.dial(co, l)
+		working.Wait(co, nil)
+		t.is(co.CancelAndWait(server), errFlush)
+	})
+}

@@ -42,13 +42,10 @@ func crashing(main func(*aio.Co) error) aiosim.Scenario {
 	}
 }
 
-func TestACrashHidesNoEarlierFailure(t *testing.T) {
+func TestACrashDoesNotHideWhyAHostWasShuttingDown(t *testing.T) {
 	for name, main := range map[string]func(*aio.Co) error{
-		"main's error":         func(co *aio.Co) error { co.Go(thenSlowly(idle)); co.Yield(); return errBoom },
-		"a task's panic":       func(co *aio.Co) error { co.Go(panics); return thenSlowly(idle)(co) },
-		"a child's error":      besideSlow(fails),
-		"a child's panic":      besideSlow(panics),
-		"a panic in a Finally": thenSlowly(panics),
+		"main's error":   func(co *aio.Co) error { co.Go(thenSlowly(idle)); co.Yield(); return errBoom },
+		"a task's panic": func(co *aio.Co) error { co.Go(panics); return thenSlowly(idle)(co) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			contains(t, failing(t, func() { aiosim.Run(t, 1, crashing(main)) }), "seed 1 failed:", "1.000s db: ", "boom")
@@ -66,6 +63,12 @@ func TestACrashBlamesNoFailureThatWouldBeHandled(t *testing.T) {
 		"a task that is awaited later": func(co *aio.Co) error {
 			task := co.Go(fails)
 			co.Sleep(time.Minute)
+			_, _ = task.Await(co)
+			return nil
+		},
+		"a failing group that is awaited later": func(co *aio.Co) error {
+			task := co.Go(besideSlow(fails))
+			co.Sleep(time.Hour)
 			_, _ = task.Await(co)
 			return nil
 		},

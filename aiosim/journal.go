@@ -270,12 +270,12 @@ func (j *journal) close() {
 	j.closed = true
 }
 
-// failLate fails a seed that had passed when its verdict was taken.
-func (j *journal) failLate(h *Host, when moment, text string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if len(j.failures) == 0 && !j.skipped {
-		j.symptom, j.failures = gist(text), []*entry{{kind: failureEntry, host: h, from: when, text: text}}
+// leftBlocked is told, after the run, that a goroutine has outlived it.
+func (j *journal) leftBlocked() {
+	if !j.failed() {
+		j.symptom = "goroutine"
+		j.failures = []*entry{{kind: failureEntry, from: j.last, text: "a goroutine is still blocked or asleep after every host has stopped; " +
+			"have its host wait for it, or use aio.Call" + blockedAt()}}
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/aio-go/aio/internal/failure"
-
 	"github.com/aio-go/aio"
 	"github.com/aio-go/aio/internal/harness"
 	"github.com/aio-go/aio/internal/list"
@@ -44,7 +42,6 @@ type life struct {
 	queued   bool
 	open     bool
 	alarm    event
-	underWay []error // the failures that it had when it crashed
 
 	// Its sockets.
 	unplugged bool
@@ -129,32 +126,21 @@ func (l *life) stop() {
 	}
 }
 
-func (l *life) end() {
-	h, s, err := l.host, l.host.sim, l.loop.Outcome()
+func (l *life) end()   { l.conclude(ended, l.loop.Outcome()) }
+func (l *life) crash() { l.conclude(crashed, l.loop.Freeze()) }
+
+func (l *life) conclude(state lifeState, err error) {
+	h, s := l.host, l.host.sim
 	if s.clock(); err != nil {
 		s.stranded.Store(true)
 		s.journal.fail(h, "", describeEnding(h, err))
 	}
-	// Only the shutdown shows whether the host's code would have handled them.
-	if i := slices.IndexFunc(l.underWay, func(early error) bool { return failure.Is(err, early) }); i >= 0 {
-		s.journal.failLate(h, l.entry.to, "before it crashed, "+describeEnding(h, l.underWay[i]))
-	}
-	l.leave(ended)
-}
-
-func (l *life) crash() {
-	l.underWay = l.loop.Freeze()
-	l.leave(crashed)
-}
-
-func (l *life) leave(state lifeState) {
-	s := l.host.sim
 	l.state = state
 	s.living--
 	s.agenda.drop(&l.alarm)
 	l.unplug()
 	s.journal.finish(l.entry)
-	l.host.goDown()
+	h.goDown()
 }
 
 // clear begins to shut down a loop that is left after the verdict, to release its goroutines.

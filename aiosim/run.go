@@ -123,8 +123,7 @@ func (q *inquiry) play(p plan, j *journal) (played *journal) {
 				panic(p)
 			}
 			if !s.stranded.Load() {
-				j.failLate(nil, j.last, "a goroutine is still blocked or asleep after every host has stopped; "+
-					"have its host wait for it, or use aio.Call"+blockedAt())
+				j.leftBlocked()
 			}
 		}
 	}()

@@ -110,8 +110,17 @@ func Join(errs ...error) error {
 // All is errors.Join for errors of which at least one is not nil.
 func All(errs ...error) error { return &joined{errs: slices.DeleteFunc(slices.Clone(errs), isNil)} }
 
+// OfCleanup is All for errors of which some arose while a task was being cancelled. They are
+// failures whatever they wrap.
+func OfCleanup(errs ...error) error {
+	j := All(errs...).(*joined) //nolint:errorlint // All makes no other
+	j.ofCleanup = true
+	return j
+}
+
 type joined struct {
-	errs []error
+	errs      []error
+	ofCleanup bool
 
 	// fails saves NothingBut from walking the whole tree again at each level of
 	// groups that a failure climbs.

@@ -104,7 +104,7 @@ func NothingBut[Opaque error](err error, echoes ...error) bool {
 			}
 			return found
 		case *joined:
-			if echoes == nil && e.fails.Load() {
+			if e.ofCleanup || echoes == nil && e.fails.Load() {
 				return found
 			}
 			if sole {
@@ -138,6 +138,8 @@ func IsOnly[Opaque error](err, target error) bool {
 			leaf, failed = true, e.failure != nil
 		case *timedOut:
 			leaf, failed = true, e.failed
+		case *joined:
+			failed = e.ofCleanup
 		case Opaque:
 			failed = true
 		}
@@ -146,6 +148,16 @@ func IsOnly[Opaque error](err, target error) bool {
 			return found
 		case leaf || Same(err, target):
 			return skip
+		}
+		return descend
+	})
+}
+
+// HasCleanup reports whether err holds a result of OfCleanup.
+func HasCleanup(err error) bool {
+	return search(err, false, func(err error, _ bool) verdict {
+		if j, ok := err.(*joined); ok && j.ofCleanup { //nolint:errorlint // this is the walk itself
+			return found
 		}
 		return descend
 	})

@@ -48,9 +48,8 @@ type Loop interface {
 	Open() bool
 
 	// Freeze says that the loop will not be stepped again, except to be shut down. Its tasks
-	// stop using channels. It returns the failures that will reach Outcome, unless something
-	// handles them.
-	Freeze() []error
+	// stop using channels. It returns the failure for which the loop was shutting down, or nil.
+	Freeze() error
 
 	// Outcome returns what aio.Run would return or raise, once the loop has ended.
 	Outcome() error

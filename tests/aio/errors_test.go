@@ -220,3 +220,32 @@ func TestAPanicOfTheLoggerBetweenTasksEndsTheProcess(t *testing.T) {
 	want(t, "failed", err != nil, true)
 	wantText(t, string(out), "the log is broken", "panickingLog.Write")
 }
+
+func TestACleanupsFailureThatWrapsErrCancelledIsNotLost(t *testing.T) {
+	unacknowledged := fmt.Errorf("not acknowledged: %w", aio.ErrCancelled)
+	child := func(co *aio.Co) (int, error) {
+		return 0, co.Finally(nap(co, time.Hour), time.Second, func(error) error { return unacknowledged })
+	}
+	gather := func(co *aio.Co) (int, error) { _, err := aio.Gather(co, child); return 0, err }
+	for name, work := range map[string]func(*aio.Co) (int, error){
+		"alone":  child,
+		"Gather": gather,
+		"First":  func(co *aio.Co) (int, error) { return aio.First(co, nil, child) },
+		"nested": func(co *aio.Co) (int, error) { return aio.First(co, nil, gather) },
+	} {
+		run(t, func(co *aio.Co) error {
+			task := aio.Spawn(co, work)
+			co.Sleep(time.Minute)
+			want(t, name+" under CancelAndWait", errors.Is(co.CancelAndWait(task), unacknowledged), true)
+			_, err := aio.WaitFor(co, time.Minute, aio.Spawn(co, work))
+			want(t, name+" under WaitFor", errors.Is(err, unacknowledged), true)
+			return nil
+		})
+		synctest.Test(t, func(t *testing.T) {
+			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+			defer stop()
+			err := tryIn(ctx, func(co *aio.Co) error { _, err := work(co); return err }).err
+			want(t, name+" under Run", errors.Is(err, unacknowledged) && !aio.IsOnly(err, aio.ErrCancelled), true)
+		})
+	}
+}
