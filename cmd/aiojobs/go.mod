@@ -3,7 +3,7 @@ module github.com/aio-go/aio/cmd/aiojobs
 go 1.26.0
 
 require (
-	github.com/aio-go/aio v0.0.0-20270104171806-6832878a7cd4
+	github.com/aio-go/aio v0.0.0-20270104173011-bb4a1d9a766c
 	github.com/gofrs/flock v0.13.2
 	github.com/minio/highwayhash v1.0.4
 	github.com/nats-io/jwt/v2 v2.8.3
