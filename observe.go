@@ -119,8 +119,7 @@ func (l *Loop) steer() {
 // shuffle keeps other steps in their places, and lets no task overtake one: a group
 // always hears of a child's end before the child's waiters do.
 func (l *Loop) shuffle() {
-	for i := range l.observers {
-		o := &l.observers[i]
+	for _, o := range l.observers {
 		if o.Hold != nil {
 			l.hold(o.Hold)
 		}

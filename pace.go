@@ -52,12 +52,7 @@ func (co *Co) giveWay() {
 }
 
 func (l *Loop) preempted() bool {
-	for i := range l.observers {
-		if preempt := l.observers[i].Preempt; preempt != nil && preempt() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(l.observers, func(o observe.Observer) bool { return o.Preempt != nil && o.Preempt() })
 }
 
 // tick runs on Run's goroutine, every few milliseconds while the loop is busy.

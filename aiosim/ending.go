@@ -78,9 +78,13 @@ func blockedAt() string {
 	_ = pprof.Lookup("goroutine").WriteTo(&dump, 2) // a Builder cannot fail
 	newest, places := 0, map[int][]string{}
 	for trace := range strings.SplitSeq(dump.String(), "\n\n") {
-		if m := inBubble.FindStringSubmatch(trace); m != nil && !strings.HasPrefix(m[1], "coroutine") && usersPlace(trace) != "" {
+		m := inBubble.FindStringSubmatch(trace)
+		if m == nil || strings.HasPrefix(m[1], "coroutine") {
+			continue
+		}
+		if place := usersPlace(trace); place != "" {
 			bubble, _ := strconv.Atoi(m[2])
-			newest, places[bubble] = max(newest, bubble), append(places[bubble], "\nat "+usersPlace(trace))
+			newest, places[bubble] = max(newest, bubble), append(places[bubble], "\nat "+place)
 		}
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(places[newest])))

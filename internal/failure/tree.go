@@ -108,15 +108,13 @@ func Join(errs ...error) error {
 }
 
 // All is errors.Join for errors of which at least one is not nil.
-func All(errs ...error) error { return &joined{errs: slices.DeleteFunc(slices.Clone(errs), isNil)} }
+func All(errs ...error) error { return &joined{errs: withoutNils(errs)} }
+
+func withoutNils(errs []error) []error { return slices.DeleteFunc(slices.Clone(errs), isNil) }
 
 // OfCleanup is All for errors of which some arose while a task was being cancelled. They are
 // failures whatever they wrap.
-func OfCleanup(errs ...error) error {
-	j := All(errs...).(*joined) //nolint:errorlint // All makes no other
-	j.ofCleanup = true
-	return j
-}
+func OfCleanup(errs ...error) error { return &joined{errs: withoutNils(errs), ofCleanup: true} }
 
 type joined struct {
 	errs      []error

@@ -16,8 +16,7 @@ type inbox struct {
 	mu       sync.Mutex
 	arrived  []Step
 	sealed   bool
-	posted   func()      // takes the place of poke if the scheduler is stepped
-	waiting  atomic.Bool // and then says that Admit has something to do
+	posted   func() // takes the place of poke if the scheduler is stepped
 }
 
 func (in *inbox) init() { in.bell = make(chan struct{}, 1) }
@@ -33,7 +32,6 @@ func (in *inbox) Post(step Step) bool {
 	in.arrived = append(in.arrived, step)
 	in.mu.Unlock()
 	if in.posted != nil {
-		in.waiting.Store(true)
 		in.posted()
 	} else {
 		in.poke()

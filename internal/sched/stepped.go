@@ -24,11 +24,10 @@ func (s *Scheduler) Expecting() bool { return s.expected > 0 }
 
 // Admit gives the posts so far to the next Chores, sorted by order.
 func (s *Scheduler) Admit(order func(a, b Step) int) {
-	if s.waiting.Load() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.arrived) > 0 {
 		slices.SortStableFunc(s.arrived, order)
-		s.waiting.Store(false)
 		s.poked.Store(true)
 	}
 }
